@@ -1,0 +1,32 @@
+version: "2"
+linters:
+  default: standard
+  enable:
+    - copyloopvar
+    - errorlint
+    - gocognit
+    - gocritic
+    - misspell
+    - nilerr
+    - revive
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    gocognit:
+      min-complexity: 30
+    misspell:
+      ignore-rules:
+        - spelt
+  exclusions:
+    presets:
+      - std-error-handling
+    rules:
+      - path: _test\.go
+        linters: [gocognit]
+formatters:
+  enable:
+    - gofmt
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	examples "github.com/misim/misim/Examples"
+	"github.com/misim/misim/model"
+)
+
+func newDemoCommand() *cobra.Command {
+	r := new(runCommand)
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "Run the built-in example: five services, and a monkey that kills an instance",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, args []string) error {
+			architecture, first := examples.FS.ReadFile(examples.Architecture)
+			experiment, second := examples.FS.ReadFile(examples.Experiment)
+			if err := errors.Join(first, second); err != nil {
+				return err
+			}
+			r.inputs.embedded = &model.Files{
+				Architecture: []model.File{{Path: examples.Architecture, Data: architecture}},
+				Experiment:   model.File{Path: examples.Experiment, Data: experiment},
+			}
+			return r.run(command, args)
+		},
+	}
+	r.addOptions(command)
+	return command
+}

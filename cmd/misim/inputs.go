@@ -1,0 +1,136 @@
+package main
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/misim/misim/model"
+)
+
+// inputs holds the flags that name a model and change it.
+type inputs struct {
+	architecture []string
+	experiment   string
+	set          []string
+	dialect      string
+	strict       bool
+	// embedded stands in for -a and -e.
+	embedded *model.Files
+}
+
+func (in *inputs) addFiles(flags *pflag.FlagSet) {
+	flags.StringArrayVarP(&in.architecture, "architecture", "a", nil, "the architecture `FILE`; a further one overlays it, by name")
+	flags.StringVarP(&in.experiment, "experiment", "e", "", "the experiment `FILE`")
+	flags.StringVar(&in.dialect, "dialect", "", "read the files with the defaults of `NAME`: native or misim4")
+}
+
+func (in *inputs) addChanges(flags *pflag.FlagSet) {
+	flags.StringArrayVar(&in.set, "set", nil, "change a value without editing a file, as `PATH=VALUE`")
+	flags.BoolVar(&in.strict, "strict", false, "refuse unknown keys, and exit with 4 if a fault had no effect")
+}
+
+// add declares all of the flags.
+func (in *inputs) add(flags *pflag.FlagSet) {
+	in.addFiles(flags)
+	in.addChanges(flags)
+}
+
+// canonicalFlag maps MiSim's spellings of flags to ours.
+func canonicalFlag(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	switch name {
+	case "arch", "arch_model", "arch_desc":
+		name = "architecture"
+	case "exp_model", "exp_desc":
+		name = "experiment"
+	case "progress_bar":
+		name = "progress"
+	case "overwrite_out":
+		name = "out-exact"
+	}
+	return pflag.NormalizedName(name)
+}
+
+// A recipe makes the model that the flags describe, and variants of it, from any goroutine.
+type recipe struct {
+	source   *model.Source
+	settings []model.Setting
+}
+
+func (in *inputs) read() (*recipe, error) {
+	files := model.Files{Experiment: model.File{Path: in.experiment}}
+	for _, path := range in.architecture {
+		files.Architecture = append(files.Architecture, model.File{Path: path})
+	}
+	if in.embedded != nil {
+		files = *in.embedded
+	}
+	if len(files.Architecture) == 0 {
+		return nil, usageError("an architecture is needed: -a FILE")
+	}
+	files.Dialect, files.Strict = in.dialect, in.strict
+	r := new(recipe)
+	for _, text := range in.set {
+		setting, err := model.ParseSetting(text)
+		if err != nil {
+			return nil, usageError("--set: " + err.Error())
+		}
+		r.settings = append(r.settings, setting)
+	}
+	var err error
+	r.source, err = model.Read(files)
+	return r, err
+}
+
+// resolve returns the model with further settings applied after those of --set.
+func (r *recipe) resolve(more ...model.Setting) (*model.Model, error) {
+	return r.source.Resolve(slices.Concat(r.settings, more)...)
+}
+
+// load returns the model, which may lack an experiment, and prints its warnings.
+func (in *inputs) load(command *cobra.Command) (*model.Model, error) {
+	r, err := in.read()
+	if err != nil {
+		return nil, err
+	}
+	m, err := r.resolve()
+	if err == nil {
+		printAll(command, "warning", m.Warnings)
+	}
+	return m, err
+}
+
+// loadWhole is load for the commands that need an experiment.
+func (in *inputs) loadWhole(command *cobra.Command) (*model.Model, error) {
+	m, err := in.load(command)
+	if err == nil && m.Experiment == nil {
+		return nil, usageError("an experiment is needed: -e FILE")
+	}
+	return m, err
+}
+
+// seedFlag is --seed.
+type seedFlag struct {
+	value int64
+	flags *pflag.FlagSet
+}
+
+func (s *seedFlag) add(flags *pflag.FlagSet) {
+	s.flags = flags
+	flags.Int64Var(&s.value, "seed", 0, "use the seed `N`, whatever the file says")
+}
+
+// choose returns the flag's seed, or else the file's, or else draws one and says so.
+func (s *seedFlag) choose(command *cobra.Command, fromFile *int64) int64 {
+	switch {
+	case s.flags.Changed("seed"):
+		return s.value
+	case fromFile != nil:
+		return *fromFile
+	}
+	seed := rand.Int64N(1e9)
+	command.PrintErrf("Drew the seed %d; repeat this run with --seed %d\n", seed, seed)
+	return seed
+}

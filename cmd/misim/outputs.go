@@ -1,0 +1,82 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"github.com/pkg/browser"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/misim/misim/cmd/misim/internal/outdir"
+)
+
+const (
+	defaultParent = "Report"
+	pageName      = "report.html"
+	summaryName   = "summary.json"
+)
+
+// outputs holds the flags that say where results go.
+type outputs struct {
+	parent, exact        string
+	json, open, progress bool
+}
+
+func (out *outputs) add(flags *pflag.FlagSet) {
+	flags.StringVarP(&out.parent, "out", "o", "", "put the results in a new folder inside `DIR` (default Report)")
+	flags.StringVarP(&out.exact, "out-exact", "O", "", "put the results in `DIR` itself")
+	flags.BoolVar(&out.json, "json", false, "print summary.json in place of the summary")
+	flags.BoolVar(&out.open, "open", false, "open the report in the browser")
+	flags.BoolVarP(&out.progress, "progress", "p", false, "show a progress bar")
+}
+
+// asked reports whether the user named a folder.
+func (out *outputs) asked() bool { return out.parent != "" || out.exact != "" }
+
+// folder returns the folder for results of the given name, once it is sure that
+// the files can be written there. The caller commits or discards it.
+func (out *outputs) folder(name string, files ...string) (folder *outdir.Folder, err error) {
+	switch {
+	case out.parent != "" && out.exact != "":
+		return nil, usageError("give -o or -O, not both")
+	case out.exact != "":
+		folder = outdir.Exact(out.exact)
+	default:
+		if folder, err = outdir.Stamped(cmp.Or(out.parent, defaultParent), name, time.Now()); err != nil {
+			return nil, err
+		}
+	}
+	if err := folder.Check(files...); err != nil {
+		folder.Discard()
+		return nil, err
+	}
+	return folder, nil
+}
+
+// bar returns a progress bar if -p asks for one, and nil otherwise.
+func (out *outputs) bar(command *cobra.Command, label string) *progress {
+	if !out.progress {
+		return nil
+	}
+	return newProgress(command, label)
+}
+
+// show follows the commit of a folder with a page: it makes that page the newest
+// one of the parent folder, and opens it if asked to.
+func (out *outputs) show(command *cobra.Command, folder *outdir.Folder, page []byte) {
+	if out.exact == "" {
+		newest := outdir.Exact(filepath.Dir(folder.Path))
+		if err := errors.Join(newest.WriteBytes(pageName, page), newest.Commit()); err != nil {
+			warn(command, "the newest page was not refreshed: "+err.Error())
+		}
+	}
+	if out.open {
+		browser.Stdout = command.ErrOrStderr()
+		if err := browser.OpenFile(filepath.Join(folder.Path, pageName)); err != nil {
+			warn(command, "cannot open a browser: "+err.Error())
+		}
+	}
+}

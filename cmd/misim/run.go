@@ -1,0 +1,104 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/misim/misim/cmd/misim/internal/outdir"
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/sim"
+)
+
+// runCommand is misim without a subcommand: one run.
+type runCommand struct {
+	inputs  inputs
+	outputs outputs
+	seed    seedFlag
+	results results
+}
+
+func newRunCommand() *cobra.Command {
+	r := new(runCommand)
+	command := &cobra.Command{
+		Use:   "misim -a ARCHITECTURE -e EXPERIMENT",
+		Short: "Simulate what happens to a system's users when its parts break",
+		Example: `  misim demo
+  misim -a architecture.json -e experiment.json -p
+  misim -a architecture.json -e experiment.json --set db.instances=3 --open`,
+		Args: refuseArguments,
+		RunE: r.run,
+	}
+	r.inputs.addFiles(command.Flags())
+	r.addOptions(command)
+	return command
+}
+
+// addOptions declares the flags of a run other than its files.
+func (r *runCommand) addOptions(command *cobra.Command) {
+	flags := command.Flags()
+	flags.SortFlags = false
+	r.inputs.addChanges(flags)
+	r.seed.add(flags)
+	r.outputs.add(flags)
+	r.results.add(flags)
+}
+
+func refuseArguments(command *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	command.SuggestionsMinimumDistance = 2
+	if near := command.SuggestionsFor(args[0]); len(near) > 0 {
+		return fmt.Errorf("unknown command %q; did you mean %q?", args[0], near[0])
+	}
+	return fmt.Errorf("unknown command %q; files go after -a and -e", args[0])
+}
+
+func (r *runCommand) run(command *cobra.Command, _ []string) error {
+	if !command.HasParent() && command.Flags().NFlag() == 0 {
+		command.SetOut(command.ErrOrStderr())
+		return &exitError{exitUsage, command.Help()}
+	}
+	m, err := r.inputs.loadWhole(command)
+	if err != nil {
+		return err
+	}
+	m.Experiment.Meta.Seed = new(r.seed.choose(command, m.Experiment.Meta.Seed))
+
+	var folder *outdir.Folder
+	if r.outputs.asked() || r.results.asked() || m.Experiment.Meta.Report != model.NoReport {
+		if folder, err = r.outputs.folder(m.Experiment.Meta.Name, r.results.names(m)...); err != nil {
+			return err
+		}
+		defer folder.Discard()
+	}
+	bar := r.outputs.bar(command, "Simulating")
+	result, err := sim.Run(command.Context(), m.Architecture, m.Experiment, sim.Options{Progress: bar.set})
+	bar.end(err)
+	if err != nil {
+		return err
+	}
+	warn(command, result.Warnings...)
+	result.Warnings = slices.Insert(result.Warnings, 0, placeless(m.Warnings)...)
+	if err := r.results.deliver(command, &r.outputs, folder, result); err != nil {
+		return err
+	}
+	switch {
+	case !result.Passed():
+		return &exitError{code: exitMissed}
+	case r.inputs.strict && !result.Conclusive():
+		return &exitError{code: exitInconclusive}
+	}
+	return nil
+}
+
+// placeless returns warnings without their files and lines, which would make equal runs differ.
+func placeless(warnings model.Problems) []string {
+	texts := make([]string, len(warnings))
+	for i, w := range warnings {
+		texts[i] = model.Problem{Path: w.Path, Message: w.Message}.Error()
+	}
+	return texts
+}

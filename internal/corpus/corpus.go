@@ -1,0 +1,30 @@
+// Package corpus finds, for tests, the real files that are kept beside the repository.
+package corpus
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"testing"
+)
+
+// Path returns the path of something in ../shared/corpus. Where that folder is
+// absent it skips the test, or fails it if CI is "true".
+func Path(t testing.TB, parts ...string) string {
+	t.Helper()
+	_, here, _, _ := runtime.Caller(0)
+	root := filepath.Join(filepath.Dir(here), "..", "..", "..", "shared", "corpus")
+	if _, err := os.Stat(root); err != nil {
+		Missing(t, "the corpus")
+	}
+	return filepath.Join(append([]string{root}, parts...)...)
+}
+
+// Missing skips a test for want of something that CI provides, and fails it there.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s is needed in CI", what)
+	}
+	t.Skipf("%s is not here", what)
+}

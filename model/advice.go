@@ -1,0 +1,115 @@
+package model
+
+import "fmt"
+
+// Advise returns what the arithmetic of a checked model says against it, a sentence
+// each: overloads, and limits or breakers that do not fit the traffic.
+func Advise(a *Architecture, e *Experiment) []string {
+	var advice []string
+	for i, o := range Offered(a, e) {
+		switch {
+		case o.Instances == 0 && o.Calls > 0:
+			advice = append(advice, fmt.Sprintf("%s is called but starts with no instance", o.Service))
+		case a.Services[i].Autoscaler != nil:
+		case o.Overloaded():
+			advice = append(advice, fmt.Sprintf("%s is overloaded before any fault: the load asks %.0f %% of its CPU", o.Service, 100*o.Utilization))
+		case o.Peak > full:
+			advice = append(advice, fmt.Sprintf("%s is overloaded at the peak of the load, which asks %.0f %% of its CPU", o.Service, 100*o.Peak))
+		case o.Cold > full:
+			advice = append(advice, fmt.Sprintf("%s depends on warm caches: with empty ones the load asks %.0f %% of its CPU", o.Service, 100*o.Cold))
+		case o.ZoneLoss > full:
+			advice = append(advice, fmt.Sprintf("%s cannot lose a zone: the load then asks %.0f %% of the CPU that is left", o.Service, 100*o.ZoneLoss))
+		}
+	}
+	f := newFlow(a, false)
+	rates := f.rates(a, e, stretch{0, e.Meta.Duration})
+	advice = append(advice, f.idleBreakers(a, rates)...)
+	return append(advice, f.tightLimits(a, rates)...)
+}
+
+// full is a utilisation of 1, with room for rounding.
+const full = 1 + 1e-9
+
+// Overloaded reports whether the load asks more CPU than the service has.
+func (o Offer) Overloaded() bool { return o.Utilization > full }
+
+// idleBreakers finds the breakers whose window never holds enough calls for them to open.
+func (f *flow) idleBreakers(a *Architecture, rates []float64) []string {
+	var advice []string
+	check := func(what string, b *Breaker, rate float64, instances int) {
+		calls := rate * b.RollingWindow.Seconds() / float64(max(instances, 1))
+		if b.WindowSize == nil && rate > 0 && calls*full < float64(b.Volume) {
+			advice = append(advice, fmt.Sprintf("the breaker %s is unlikely ever to open: an instance sees about %.3g calls in its window of %g s, and it needs %d",
+				what, calls, b.RollingWindow.Seconds(), b.Volume))
+		}
+	}
+	between := f.between(rates, func(int) float64 { return 1 })
+	for to, o := range f.operations {
+		if o.Breaker != nil {
+			check("of "+f.targets[to].Name(), &o.Breaker.Breaker, rates[to], a.Services[f.owners[to]].Instances)
+		}
+		for _, e := range f.into[to] {
+			if e.via == nil || e.via.Breaker == nil {
+				continue
+			}
+			rate := rates[e.from] * e.calls
+			if e.via.Scope == PerService {
+				rate = between[link{f.owners[e.from], f.targets[to].Service}]
+			}
+			if e.via.Retry != nil {
+				rate *= float64(e.via.Retry.Attempts)
+			}
+			check(fmt.Sprintf("from %s to %s", f.targets[e.from].Name(), f.targets[to].Name()), e.via.Breaker, rate, a.Services[f.owners[e.from]].Instances)
+		}
+	}
+	return advice
+}
+
+// A link is the traffic from one service, by index, to another.
+type link struct {
+	from int
+	to   string
+}
+
+// between sums, for each link, the rates of its calls times a weight of the called operation.
+func (f *flow) between(rates []float64, weight func(operation int) float64) map[link]float64 {
+	sums := map[link]float64{}
+	for to, edges := range f.into {
+		for _, e := range edges {
+			if e.via == nil || !e.via.Async {
+				sums[link{f.owners[e.from], f.targets[to].Service}] += rates[e.from] * e.calls * weight(to)
+			}
+		}
+	}
+	return sums
+}
+
+// tightLimits finds, by Little's law, the pools and consumers that are too few even if no call ever queues for a core.
+func (f *flow) tightLimits(a *Architecture, rates []float64) []string {
+	var advice []string
+	held := f.between(rates, func(operation int) float64 { return f.holds(a, operation) + 2*a.Network.Latency.Expected() })
+	for i := range a.Services {
+		s := &a.Services[i]
+		for _, pool := range s.Pools {
+			if need := held[link{i, pool.Service}] / float64(max(s.Instances, 1)); need > full*float64(pool.Size) {
+				advice = append(advice, fmt.Sprintf("the pool from %s to %s is too small: the load keeps at least %.3g connections busy, and it has %d", s.Name, pool.Service, need, pool.Size))
+			}
+		}
+	}
+	for to, o := range f.operations {
+		s, published := &a.Services[f.owners[to]], 0.0
+		for _, e := range f.into[to] {
+			if e.via != nil && e.via.Async {
+				published += rates[e.from] * e.calls
+			}
+		}
+		consumers := s.Cores
+		if o.Consumer != nil {
+			consumers = valueOr(o.Consumer.Concurrency, consumers)
+		}
+		if most := float64(consumers*s.Instances) / f.holds(a, to); published > full*most {
+			advice = append(advice, fmt.Sprintf("the queue of %s grows without end: %.4g messages a second are published, and its consumers do at most %.4g", f.targets[to].Name(), published, most))
+		}
+	}
+	return advice
+}

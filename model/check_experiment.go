@@ -1,0 +1,172 @@
+package model
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// maxWindows bounds the memory of an objective with a window.
+const maxWindows = 100_000
+
+func checkExperiment(root spot, e *Experiment, n *names) {
+	if e.Meta.Warmup > 0 && e.Meta.Warmup >= e.Meta.Duration {
+		root.key("simulation_meta_data/warmup").refuse("the warm-up must be shorter than the duration")
+	}
+	if len(e.Generators) == 0 {
+		root.key("request_generators").warn("there are no request generators, so nothing will be sent")
+	}
+	entries := map[Target]bool{}
+	for i := range e.Generators {
+		g := &e.Generators[i]
+		n.checkGenerator(root.item("request_generators", i), g)
+		entries[g.Target()] = entries[g.Target()] || !g.Probe
+	}
+	for i := range e.Faults {
+		n.checkFault(root.item("faults", i), &e.Faults[i])
+	}
+	for i := range e.Objectives {
+		n.checkObjective(root.item("objectives", i), &e.Objectives[i], e.Meta.Duration, entries)
+	}
+}
+
+func (n *names) checkGenerator(at spot, g *Generator) {
+	target := n.resolve(at, "microservice", g.Target())
+	g.Service, g.Operation = target.Service, target.Operation
+	checkDistribution(at, "think", &g.Think)
+	paced := g.Interval != nil || g.RPS != nil || len(g.Profile) > 0
+	switch ways := count(paced, g.Interval != nil && g.RPS != nil, g.Schedule != nil, g.Users != nil); {
+	case ways == 0:
+		at.refuse(`a generator needs one of "interval", "rps", "profile", "schedule", "loadFile" and "users"`)
+	case ways > 1:
+		at.refuse(`a generator takes only one of "interval", "rps", "schedule", "loadFile" and "users"`)
+	case !paced && (g.Arrivals == Poisson || g.Burst != nil):
+		at.refuse(`"arrivals" and "burst" go with "interval", "rps" or "profile"`)
+	case g.Users == nil && !g.Think.IsZero():
+		at.key("think").refuse(`"think" goes with "users"`)
+	case g.Schedule == nil && g.Repeat != nil:
+		at.key("repeat").refuse(`"repeat" goes with "schedule" or "loadFile"`)
+	}
+	if g.Stop != nil && *g.Stop <= g.Start {
+		at.key("stop").warn(fmt.Sprintf("a generator for %s stops before it starts", target.Name()))
+	}
+	if !slices.IsSortedFunc(g.Profile, func(a, b RatePoint) int { return int(a.Time - b.Time) }) {
+		at.key("profile").refuse("the points must be in order of time")
+	}
+	if !slices.IsSortedFunc(g.Schedule, func(a, b Burst) int { return int(a.Time - b.Time) }) {
+		at.key("schedule").refuse("the bursts must be in order of time")
+	}
+	if last := len(g.Schedule) - 1; g.Repeat != nil && last >= 0 && g.Schedule[last].Time+g.Repeat.Gap == 0 {
+		at.key("repeat").refuse(`a schedule that ends at time 0 needs a "gap" to repeat`)
+	}
+}
+
+func (n *names) checkFault(at spot, f *Fault) {
+	if f.Service != "" {
+		n.service(at.key("microservice"), f.Service)
+	} else if f.Kind == StartFault || f.Node == "" && f.Zone == "" && f.Operation == "" && f.Kind != LoadFault {
+		at.refuse(`"microservice" is missing; only a fault on a node or a zone can do without`)
+	}
+	if f.Node != "" {
+		n.checkNode(at.key("node"), f.Node)
+	}
+	if f.Zone != "" {
+		n.checkZone(at.key("zone"), f.Zone)
+	}
+	if f.Operation != "" {
+		target := n.resolve(at, "microservice", Target{f.Service, f.Operation})
+		f.Service, f.Operation = target.Service, target.Operation
+	}
+	if f.PeerOperation != "" {
+		peer := n.resolve(at, "peer", Target{f.Peer, f.PeerOperation})
+		f.Peer, f.PeerOperation = peer.Service, peer.Operation
+	} else if f.Peer != "" {
+		n.service(at.key("peer"), f.Peer)
+	}
+	if f.Instances != nil && f.Percent != nil {
+		at.refuse(`a fault takes "instances" or "percent", not both`)
+	}
+	checkDistribution(at, "delay", &f.Delay)
+	checkFaultKeys(at, f)
+	checkFaultKind(at, f)
+}
+
+// checkFaultKeys refuses the keys that the fault's kind would ignore. The "kinds" tags say which those are.
+func checkFaultKeys(at spot, f *Fault) {
+	value := reflect.ValueOf(f).Elem()
+	for _, field := range doc.ShapeOf(value.Type()).Fields {
+		kinds := strings.Split(field.Tag.Get("kinds"), ",")
+		if f.Kind != "" && kinds[0] != "" && !value.FieldByIndex(field.Index).IsZero() && !slices.Contains(kinds, f.Kind) {
+			at.key(field.Key).refuse(fmt.Sprintf("a %s fault has no %q; that goes with %s", f.Kind, field.Key, strings.Join(kinds, ", ")))
+		}
+	}
+}
+
+func checkFaultKind(at spot, f *Fault) {
+	switch f.Kind {
+	case LatencyFault:
+		if f.Delay.IsZero() {
+			at.warn(`a latency fault without a "delay" does nothing`)
+		}
+	case LoadFault:
+		if f.Factor == nil {
+			at.refuse(`a load fault needs a "factor"`)
+		}
+		if f.Instances != nil || f.Percent != nil || f.Node != "" || f.Zone != "" {
+			at.refuse("a load fault acts on generators, not on instances, nodes or zones")
+		}
+	case RolloutFault:
+		if f.MaxSurge != nil && f.MaxUnavailable != nil && f.MaxSurge.Value == 0 && f.MaxUnavailable.Value == 0 {
+			at.refuse(`"maxSurge" and "maxUnavailable" cannot both be 0`)
+		}
+	case IOFault:
+		known := []string{IOError, IOInterrupt, IONoSpace, IOHang, IOWrongByte}
+		e := &f.Errors
+		for _, word := range []*string{&e.Read, &e.Pread, &e.Readv, &e.Write, &e.Pwrite, &e.Writev} {
+			if i := slices.IndexFunc(known, func(k string) bool { return doc.Fold(k) == doc.Fold(*word) }); i >= 0 {
+				*word = known[i]
+			} else if *word != "" {
+				at.key("errors").unknown("I/O error", *word, known)
+			}
+		}
+	}
+}
+
+func (n *names) checkObjective(at spot, o *Objective, duration Duration, entries map[Target]bool) {
+	if o.Min == nil && o.Max == nil {
+		at.refuse(`an objective needs a "min" or a "max"`)
+	} else if o.Min != nil && o.Max != nil && *o.Min > *o.Max {
+		at.refuse(`"min" is above "max"`)
+	}
+	if isShare := o.Metric == Availability || o.Metric == Success || o.Metric == Wrong; isShare && max(valueOr(o.Min, 0), valueOr(o.Max, 0)) > 1 {
+		at.refuse(fmt.Sprintf(`%s is a share: write 0 to 1, or a percentage such as "99.9%%"`, o.Metric))
+	}
+	if o.From != nil && o.To != nil && *o.From >= *o.To {
+		at.key("to").refuse(`"to" must come after "from"`)
+	}
+	if o.Window != nil && *o.Window > 0 && duration / *o.Window > maxWindows {
+		at.key("window").refuse(fmt.Sprintf("the run holds more than the limit of %d such windows", maxWindows))
+	}
+	if o.Window != nil && (o.Metric == Recovery || o.IsOfQueues()) {
+		at.key("window").refuse(o.Metric + " is not measured in windows")
+	}
+	if (o.From != nil || o.To != nil) && (o.Metric == Recovery || o.Metric == Drain) {
+		at.refuse(o.Metric + ` is counted from the last fault and takes no "from" or "to"`)
+	}
+	if o.Operation == "" {
+		return
+	}
+	target := n.resolve(at, "", Target{Operation: o.Operation})
+	switch {
+	case n.operations[target] == nil:
+		return
+	case o.IsOfQueues() && !n.queues[target]:
+		at.key("operation").refuse(fmt.Sprintf("no async dependency sends to %s, so it has no queue", target.Name()))
+	case !o.IsOfQueues() && !entries[target]:
+		at.key("operation").warn(fmt.Sprintf("no generator sends to %s, so its objective has nothing to judge", target.Name()))
+	}
+	o.Operation = target.Name()
+}

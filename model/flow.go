@@ -1,0 +1,184 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/graph/simple"
+	"gonum.org/v1/gonum/graph/topo"
+	"gonum.org/v1/gonum/mat"
+)
+
+// maxCycle bounds the operations that may all call each other: their rates come from a dense linear system.
+const maxCycle = 2000
+
+// A flow is the call graph with the expected number of calls along each edge, while nothing fails.
+type flow struct {
+	targets    []Target
+	operations []*Operation
+	owners     []int // each operation's service
+	index      map[Target]int
+	into       [][]edge
+	components [][]int // strongly connected, callers first
+}
+
+type edge struct {
+	from  int
+	calls float64
+	via   *Dependency
+}
+
+// newFlow builds the flow of a. With cold set, every cache misses.
+func newFlow(a *Architecture, cold bool) *flow {
+	f := &flow{index: map[Target]int{}}
+	for i := range a.Services {
+		for j := range a.Services[i].Operations {
+			t := Target{a.Services[i].Name, a.Services[i].Operations[j].Name}
+			f.index[t] = len(f.targets)
+			f.targets, f.owners = append(f.targets, t), append(f.owners, i)
+			f.operations = append(f.operations, &a.Services[i].Operations[j])
+		}
+	}
+	f.into = make([][]edge, len(f.targets))
+	for from, o := range f.operations {
+		for i := range o.Dependencies {
+			f.add(from, &o.Dependencies[i], 1, cold)
+		}
+	}
+	f.order()
+	return f
+}
+
+func (f *flow) add(from int, d *Dependency, calls float64, cold bool) {
+	calls *= float64(d.Probability)
+	if d.Repeat != nil {
+		calls *= d.Repeat.Expected()
+	}
+	for i := range d.Dependencies {
+		f.add(from, &d.Dependencies[i], calls, cold)
+	}
+	total := d.totalWeight()
+	for i := range d.OneOf {
+		f.add(from, &d.OneOf[i], calls*valueOr(d.OneOf[i].Weight, 1)/total, cold)
+	}
+	to, ok := f.index[d.Target]
+	if !ok || calls == 0 {
+		return
+	}
+	f.into[to] = append(f.into[to], edge{from, calls, d})
+	if cache := f.operations[to].Cache; cache != nil && d.Fallback.IsCall() && !d.Async {
+		if !cold {
+			calls *= 1 - float64(cache.HitRate)
+		}
+		source := f.index[d.Fallback.Target]
+		f.into[source] = append(f.into[source], edge{from: from, calls: calls})
+	}
+}
+
+func (f *flow) order() {
+	g := simple.NewDirectedGraph()
+	for i := range f.targets {
+		g.AddNode(simple.Node(i))
+	}
+	for to, edges := range f.into {
+		for _, e := range edges {
+			if e.from != to {
+				g.SetEdge(simple.Edge{F: simple.Node(e.from), T: simple.Node(to)})
+			}
+		}
+	}
+	for _, nodes := range slices.Backward(topo.TarjanSCC(g)) {
+		component := make([]int, len(nodes))
+		for i, node := range nodes {
+			component[i] = int(node.ID())
+		}
+		slices.Sort(component)
+		f.components = append(f.components, component)
+	}
+}
+
+func (f *flow) isCycle(component []int) bool {
+	return len(component) > 1 || slices.ContainsFunc(f.into[component[0]], func(e edge) bool { return e.from == component[0] })
+}
+
+// spread turns the rates at which operations are called from outside into the rates at which they are called at all.
+func (f *flow) spread(rates []float64) []float64 {
+	for _, component := range f.components {
+		inflow := make([]float64, len(component))
+		for i, to := range component {
+			inflow[i] = rates[to]
+			for _, e := range f.into[to] {
+				if _, inside := slices.BinarySearch(component, e.from); !inside {
+					inflow[i] += rates[e.from] * e.calls
+				}
+			}
+		}
+		if f.isCycle(component) {
+			f.solve(component, inflow)
+		}
+		for i, to := range component {
+			rates[to] = inflow[i]
+		}
+	}
+	return rates
+}
+
+// solve replaces the inflow of a cycle's operations by their rates, and reports whether there are any.
+func (f *flow) solve(component []int, inflow []float64) bool {
+	n := len(component)
+	system := mat.NewDense(n, n, nil)
+	for i, to := range component {
+		system.Set(i, i, 1)
+		for _, e := range f.into[to] {
+			if j, inside := slices.BinarySearch(component, e.from); inside {
+				system.Set(i, j, system.At(i, j)-e.calls)
+			}
+		}
+	}
+	rates := mat.NewVecDense(n, inflow)
+	return rates.SolveVec(system, rates) == nil
+}
+
+// checkCycles refuses each cycle in which a call causes endless calls on average.
+// That is so exactly when an inflow of 1 everywhere has no positive solution.
+func checkCycles(root spot, a *Architecture) {
+	f := newFlow(a, false)
+	for _, component := range f.components {
+		if !f.isCycle(component) {
+			continue
+		}
+		first := component[0]
+		at := root.item("microservices", f.owners[first]).item("operations", first-slices.Index(f.owners, f.owners[first]))
+		if len(component) > maxCycle {
+			at.refuse(fmt.Sprintf("%d operations all call each other, which is past the limit of %d", len(component), maxCycle))
+			continue
+		}
+		const endless = 1e9 // what rounding leaves of an infinite rate
+		rates := slices.Repeat([]float64{1}, len(component))
+		if !f.solve(component, rates) || slices.Min(rates) <= 0 || slices.Max(rates) > endless {
+			at.refuse(fmt.Sprintf("the call cycle %s never ends: each round causes at least one more on average; lower a probability in it", f.describeCycle(component)))
+		}
+	}
+}
+
+// describeCycle names one cycle of a component, found by going back along the busiest edges.
+func (f *flow) describeCycle(component []int) string {
+	var walked []int
+	at := component[0]
+	for !slices.Contains(walked, at) {
+		walked = append(walked, at)
+		busiest := edge{calls: -1}
+		for _, e := range f.into[at] {
+			if _, inside := slices.BinarySearch(component, e.from); inside && e.calls > busiest.calls {
+				busiest = e
+			}
+		}
+		at = busiest.from
+	}
+	var names []string
+	for _, i := range slices.Backward(append(walked[slices.Index(walked, at):], at)) {
+		names = append(names, f.targets[i].Name())
+	}
+	return strings.Join(names, " -> ")
+}

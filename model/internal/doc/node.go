@@ -1,0 +1,201 @@
+// Package doc is the parsing edge: it reads JSON and YAML into one kind of tree
+// that remembers its lines, and turns such trees into typed structs.
+package doc
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Kind is the shape of a Node.
+type Kind uint8
+
+// The shapes of a Node.
+const (
+	Null Kind = iota
+	Scalar
+	List
+	Map
+)
+
+// A Node is a value in a file. Its reading methods accept a nil Node, which
+// stands for an absent value, so look-ups can be chained.
+type Node struct {
+	Kind  Kind
+	Key   string  // within a Map
+	Text  string  // of a Scalar; quoting makes no difference
+	Items []*Node // of a List or Map, in file order
+	File  string
+	Line  int
+}
+
+// Fold reduces a key or word to what matters for matching: not case, "_", "-" or spaces.
+func Fold(key string) string {
+	return strings.Map(func(r rune) rune {
+		if r == '_' || r == '-' || r == ' ' {
+			return -1
+		}
+		return r
+	}, strings.ToLower(key))
+}
+
+// Get returns the entry of a Map under the first of the keys that is present, or nil. Keys match by Fold.
+func (n *Node) Get(keys ...string) *Node {
+	if n == nil || n.Kind != Map {
+		return nil
+	}
+	for _, key := range keys {
+		for _, item := range n.Items {
+			if sameKey(item.Key, key) {
+				return item
+			}
+		}
+	}
+	return nil
+}
+
+// sameKey is Fold(a) == Fold(b) for ASCII keys, without building either.
+func sameKey(a, b string) bool {
+	for {
+		a, b = strings.TrimLeft(a, "_- "), strings.TrimLeft(b, "_- ")
+		if a == "" || b == "" {
+			return a == b
+		}
+		if a[0] != b[0] && !strings.EqualFold(a[:1], b[:1]) {
+			return false
+		}
+		a, b = a[1:], b[1:]
+	}
+}
+
+// Take is Get, and removes the entry.
+func (n *Node) Take(keys ...string) *Node {
+	item := n.Get(keys...)
+	if item != nil {
+		n.Items = slices.DeleteFunc(n.Items, func(o *Node) bool { return o == item })
+	}
+	return item
+}
+
+// Put stores value in a Map under key, replacing the entry there. A nil value changes nothing.
+func (n *Node) Put(key string, value *Node) {
+	if value == nil {
+		return
+	}
+	entry := *value
+	entry.Key = key
+	if old := n.Get(key); old != nil {
+		*old = entry
+	} else {
+		n.Items = append(n.Items, &entry)
+	}
+}
+
+// IsSet reports whether n is present and not null.
+func (n *Node) IsSet() bool { return n != nil && n.Kind != Null }
+
+// String returns a Scalar's text, and "" for anything else.
+func (n *Node) String() string {
+	if n == nil {
+		return ""
+	}
+	return n.Text
+}
+
+// Elements returns the items of a List. Any other value that is set counts as a list of one.
+func (n *Node) Elements() []*Node {
+	switch {
+	case !n.IsSet():
+		return nil
+	case n.Kind == List:
+		return n.Items
+	}
+	return []*Node{n}
+}
+
+// New returns a List or Map that errors will place where n is.
+func (n *Node) New(kind Kind, items ...*Node) *Node {
+	return &Node{Kind: kind, Items: items, File: n.File, Line: n.Line}
+}
+
+// NewScalar returns a Scalar that errors will place where n is.
+func (n *Node) NewScalar(text string) *Node {
+	return &Node{Kind: Scalar, Text: text, File: n.File, Line: n.Line}
+}
+
+// Clone returns a deep copy.
+func (n *Node) Clone() *Node {
+	if n == nil {
+		return nil
+	}
+	c := *n
+	c.Items = slices.Clone(n.Items)
+	for i, item := range c.Items {
+		c.Items[i] = item.Clone()
+	}
+	return &c
+}
+
+// Fill copies into the Map n whatever defaults has and n lacks, at every depth of maps.
+func (n *Node) Fill(defaults *Node) {
+	if n == nil || defaults == nil || n.Kind != Map || defaults.Kind != Map {
+		return
+	}
+	for _, d := range defaults.Items {
+		if own := n.Get(d.Key); own != nil {
+			own.Fill(d)
+		} else {
+			n.Items = append(n.Items, d.Clone())
+		}
+	}
+}
+
+// childPath extends the path of n to its i-th item. List items go by name where they have one.
+func (n *Node) childPath(path string, i int) string {
+	item := n.Items[i]
+	if n.Kind == Map {
+		return strings.TrimPrefix(path+"."+item.Key, ".")
+	}
+	if name := item.Get("name").String(); name != "" {
+		return path + "[" + name + "]"
+	}
+	return path + "[" + strconv.Itoa(i) + "]"
+}
+
+// PathTo returns the path from n down to target, such as "microservices[db].capacity".
+func (n *Node) PathTo(target *Node) string {
+	path, _ := n.pathTo(target, "")
+	return path
+}
+
+func (n *Node) pathTo(target *Node, path string) (string, bool) {
+	if n == target {
+		return path, true
+	}
+	for i, item := range n.Items {
+		if item.contains(target) {
+			return item.pathTo(target, n.childPath(path, i))
+		}
+	}
+	return "", false
+}
+
+func (n *Node) contains(target *Node) bool {
+	return n == target || slices.ContainsFunc(n.Items, func(item *Node) bool { return item.contains(target) })
+}
+
+// Find follows a JSON pointer, such as "/faults/0/time", as far as it leads.
+func (n *Node) Find(pointer string) *Node {
+	for part := range strings.SplitSeq(strings.TrimPrefix(pointer, "/"), "/") {
+		next := n.Get(part)
+		if i, err := strconv.Atoi(part); err == nil && n.Kind == List && i < len(n.Items) {
+			next = n.Items[i]
+		}
+		if next == nil {
+			break
+		}
+		n = next
+	}
+	return n
+}

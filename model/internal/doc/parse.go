@@ -1,0 +1,71 @@
+package doc
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+var errTooDeep = fmt.Errorf("nested more than the limit of %d levels deep", MaxDepth)
+
+// Parse reads a file that holds one JSON or YAML document. Its error is a Problems.
+func Parse(file string, data []byte) (*Node, error) {
+	documents, err := ParseAll(file, data)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(documents) == 0:
+		return nil, Problems{{File: file, Message: "the file is empty"}}
+	case len(documents) > 1:
+		return nil, Problems{{File: file, Line: documents[1].Line, Message: "a second document starts here; the file must hold one"}}
+	}
+	return documents[0], nil
+}
+
+// ParseAll reads JSON, which may have comments and trailing commas, or any
+// number of YAML documents, leaving out empty ones. Its error is a Problems.
+func ParseAll(file string, data []byte) ([]*Node, error) {
+	text, err := io.ReadAll(Text(bytes.NewReader(data)))
+	if err != nil {
+		return nil, Problems{{File: file, Message: err.Error()}}
+	}
+	if !utf8.Valid(text) {
+		before, _, _ := bytes.Cut(bytes.ToValidUTF8(text, []byte{0}), []byte{0})
+		line := 1 + bytes.Count(before, []byte("\n"))
+		return nil, Problems{{File: file, Line: line, Message: "this is not UTF-8 text; save the file as UTF-8"}}
+	}
+	root, jsonErr := parseJSON(file, text)
+	if jsonErr == nil {
+		return []*Node{root}, nil
+	}
+	// Broken JSON is often valid YAML with another meaning, so it never gets a second reading.
+	isYAML := strings.HasPrefix(strings.ToLower(filepath.Ext(file)), ".y")
+	if !isYAML && opensAsJSON.Match(text) {
+		return nil, syntaxProblem(file, "JSON", jsonErr)
+	}
+	documents, err := parseYAML(file, text)
+	if err != nil {
+		return nil, syntaxProblem(file, "YAML", err)
+	}
+	return documents, nil
+}
+
+var (
+	opensAsJSON = regexp.MustCompile(`^\s*(\{|\[|//|/\*)`)
+	errorLine   = regexp.MustCompile(`(?s)^(?:\w+: )?(?:line (\d+)(?:, column \d+)?: )?(.*)`)
+)
+
+func syntaxProblem(file, language string, err error) error {
+	if problems, ok := errors.AsType[Problems](err); ok {
+		return problems
+	}
+	match := errorLine.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(match[1])
+	return Problems{{File: file, Line: line, Message: "not valid " + language + ": " + match[2]}}
+}

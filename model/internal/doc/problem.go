@@ -1,0 +1,109 @@
+package doc
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// A Problem is something wrong or doubtful in an input, and where it is.
+type Problem struct {
+	File    string
+	Line    int
+	Path    string
+	Message string
+}
+
+// Error returns "file:line: path: message", without the parts that are unknown.
+func (p Problem) Error() string {
+	place := p.File
+	if p.Line > 0 {
+		place = fmt.Sprintf("%s:%d", p.File, p.Line)
+	}
+	parts := slices.DeleteFunc([]string{place, p.Path, p.Message}, func(s string) bool { return s == "" })
+	return strings.Join(parts, ": ")
+}
+
+// Problems is the error for bad input. It holds everything that was found.
+type Problems []Problem
+
+// Error returns a line for each problem.
+func (ps Problems) Error() string {
+	lines := make([]string, len(ps))
+	for i, p := range ps {
+		lines[i] = p.Error()
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Err returns ps in file order and without repeats, or nil if there are none.
+func (ps Problems) Err() error {
+	if len(ps) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(ps, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+	})
+	return slices.Compact(ps)
+}
+
+// A Log collects the errors and warnings about one tree.
+type Log struct {
+	Root     *Node
+	Errors   Problems
+	Warnings Problems
+}
+
+// Error records that n cannot be used.
+func (l *Log) Error(n *Node, message string) { l.Errors = append(l.Errors, l.Problem(n, message)) }
+
+// Warn records that n may not do what its author meant.
+func (l *Log) Warn(n *Node, message string) { l.Warnings = append(l.Warnings, l.Problem(n, message)) }
+
+// Full reports whether the log holds more than anyone will read. Finding a path
+// or a nearest name costs a search, so past this point callers leave them out.
+func (l *Log) Full() bool { return len(l.Errors)+len(l.Warnings) >= 200 }
+
+// Problem returns a message with the place of n.
+func (l *Log) Problem(n *Node, message string) Problem {
+	p := Problem{Message: message}
+	if n != nil {
+		p.File, p.Line = n.File, n.Line
+		if l.Root != nil && !l.Full() {
+			p.Path = l.Root.PathTo(n)
+		}
+	}
+	return p
+}
+
+// Nearest returns the candidate most like word, and how many edits lie between them after Fold.
+func Nearest(word string, candidates []string) (nearest string, edits int) {
+	const longest = 200 // longer text is no misspelling, and costs the square of its length
+	folded := Fold(word[:min(len(word), longest)])
+	for i, candidate := range candidates {
+		d := levenshtein.ComputeDistance(folded, Fold(candidate[:min(len(candidate), longest)]))
+		if i == 0 || d < edits {
+			nearest, edits = candidate, d
+		}
+	}
+	return nearest, edits
+}
+
+// Suggest returns the end of a message about an unknown word: the candidate that
+// was probably meant, or else the first few.
+func Suggest(word string, candidates []string) string {
+	if len(candidates) == 0 {
+		return ""
+	}
+	if nearest, edits := Nearest(word, candidates); edits <= max(1, (len(word)+1)/2) {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	const shown = 12
+	if len(candidates) > shown {
+		return fmt.Sprintf("; known: %s and %d more", strings.Join(candidates[:shown], ", "), len(candidates)-shown)
+	}
+	return "; known: " + strings.Join(candidates, ", ")
+}

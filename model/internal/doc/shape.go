@@ -1,0 +1,115 @@
+package doc
+
+import (
+	"cmp"
+	"encoding"
+	"reflect"
+	"strings"
+	"sync"
+)
+
+// A Field is one key of a struct, as its tags declare it:
+//
+//	json:"name"     the key
+//	key:"name"      on a blank field: a key that files may have and the struct does not keep
+//	alias:"a,b"     other spellings
+//	default:"1"     the value when the key is absent
+//	enum:"a,b"      the words allowed
+//	short:"true"    a lone scalar in place of the struct is this key's value
+//	need:"true"     the key must be given
+//
+// Embedded structs add their keys to the struct around them.
+type Field struct {
+	reflect.StructField
+	Key string
+}
+
+// Aliases returns the other spellings of the key.
+func (f *Field) Aliases() []string { return words(f.Tag.Get("alias")) }
+
+// Enum returns the words that the key allows, or none if it allows any.
+func (f *Field) Enum() []string { return words(f.Tag.Get("enum")) }
+
+// Needed reports whether the key must be given.
+func (f *Field) Needed() bool { return f.Tag.Get("need") != "" }
+
+func words(list string) []string {
+	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' })
+}
+
+// A Shape is the keys of a struct type.
+type Shape struct {
+	Fields   []*Field
+	Short    *Field
+	spelling map[string]*Field
+	implied  []*Field // those that matter when absent
+}
+
+var shapes sync.Map // reflect.Type to *Shape
+
+// ShapeOf returns the keys of a struct type.
+func ShapeOf(t reflect.Type) *Shape {
+	cached, _ := shapes.Load(t)
+	if s, ok := cached.(*Shape); ok {
+		return s
+	}
+	s := &Shape{spelling: map[string]*Field{}}
+	s.add(t, nil)
+	shapes.Store(t, s)
+	return s
+}
+
+func (s *Shape) add(t reflect.Type, index []int) {
+	for i := range t.NumField() {
+		f := &Field{StructField: t.Field(i)}
+		f.Index = append(index[:len(index):len(index)], i)
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		f.Key = cmp.Or(name, f.Tag.Get("key"))
+		if f.Anonymous && f.Key == "" {
+			s.add(f.Type, f.Index)
+		}
+		if f.Key == "" || f.Key == "-" {
+			continue
+		}
+		s.Fields = append(s.Fields, f)
+		for _, spelling := range append(f.Aliases(), f.Key) {
+			s.spelling[spelling], s.spelling[Fold(spelling)] = f, f
+		}
+		if f.Tag.Get("short") != "" {
+			s.Short = f
+		}
+		if f.Needed() || f.Tag.Get("default") != "" {
+			s.implied = append(s.implied, f)
+		}
+	}
+}
+
+// Field returns the field that a key in any of its spellings stands for, or nil.
+func (s *Shape) Field(key string) *Field {
+	if f := s.spelling[key]; f != nil {
+		return f
+	}
+	return s.spelling[Fold(key)]
+}
+
+// Keys returns the keys in their own spelling.
+func (s *Shape) Keys() []string {
+	keys := make([]string, len(s.Fields))
+	for i, f := range s.Fields {
+		keys[i] = f.Key
+	}
+	return keys
+}
+
+// Bare returns the type that t points to, or t.
+func Bare(t reflect.Type) reflect.Type {
+	if t.Kind() == reflect.Pointer {
+		return t.Elem()
+	}
+	return t
+}
+
+// ReadsText reports whether values of type t parse their own scalar form.
+func ReadsText(t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]())
+}

@@ -1,0 +1,143 @@
+package model
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// names resolves references to the parts of an architecture.
+type names struct {
+	architecture *Architecture
+	services     map[string]*Service
+	targets      map[string]Target // by "service.operation"
+	operations   map[Target]*Operation
+	bare         map[string][]Target // by operation name
+	queues       map[Target]bool     // the targets of async dependencies
+}
+
+func indexNames(root spot, a *Architecture) *names {
+	n := &names{a, map[string]*Service{}, map[string]Target{}, map[Target]*Operation{}, map[string][]Target{}, map[Target]bool{}}
+	for i := range a.Services {
+		s, at := &a.Services[i], root.item("microservices", i)
+		if s.Name == "" {
+			at.key("name").refuse("a service needs a name")
+		} else if n.services[s.Name] != nil {
+			at.key("name").refuse(fmt.Sprintf("there are two services called %q", s.Name))
+			continue
+		}
+		n.services[s.Name] = s
+		for j := range s.Operations {
+			t := Target{s.Name, s.Operations[j].Name}
+			if t.Operation == "" {
+				at.item("operations", j).key("name").refuse("an operation needs a name")
+			} else if _, taken := n.targets[t.Name()]; taken {
+				at.item("operations", j).key("name").refuse(fmt.Sprintf("there are two operations called %q", t.Name()))
+			}
+			n.targets[t.Name()], n.operations[t] = t, &s.Operations[j]
+			n.bare[t.Operation] = append(n.bare[t.Operation], t)
+		}
+	}
+	return n
+}
+
+// service returns the named service, or refuses the name and returns nil.
+func (n *names) service(at spot, name string) *Service {
+	s := n.services[name]
+	if s == nil {
+		var known []string
+		if !at.log.Full() {
+			known = slices.Sorted(maps.Keys(n.services))
+		}
+		at.unknown("service", name, known)
+	}
+	return s
+}
+
+// resolve returns the full form of a reference to an operation, or refuses it and returns it unchanged.
+func (n *names) resolve(at spot, serviceKey string, t Target) Target {
+	if n.operations[t] != nil {
+		return t
+	}
+	if t.Service == "" {
+		return n.resolveAlone(at.key("operation"), t)
+	}
+	s := n.service(at.key(serviceKey), t.Service)
+	switch full := n.targets[t.Operation]; {
+	case s == nil:
+		return t
+	case full.Service == t.Service:
+		return full
+	case t.Operation == "" && len(s.Operations) == 1:
+		return Target{s.Name, s.Operations[0].Name}
+	}
+	var known []string
+	for i := range s.Operations {
+		known = append(known, s.Operations[i].Name)
+	}
+	if t.Operation == "" {
+		at.refuse(fmt.Sprintf(`"operation" is missing; %s has: %s`, s.Name, strings.Join(known, ", ")))
+	} else {
+		at.key("operation").unknown("operation of "+s.Name+" called", t.Operation, known)
+	}
+	return t
+}
+
+func (n *names) resolveAlone(at spot, t Target) Target {
+	if full, ok := n.targets[t.Operation]; ok {
+		return full
+	}
+	switch candidates := n.bare[t.Operation]; {
+	case t.Operation == "":
+		at.refuse(`"operation" is missing`)
+	case len(candidates) == 1:
+		return candidates[0]
+	case len(candidates) > 1:
+		at.refuse(fmt.Sprintf("%q could be %s or %s; name the service", t.Operation, candidates[0].Name(), candidates[1].Name()))
+	case at.log.Full():
+		at.unknown("operation", t.Operation, nil)
+	default:
+		at.unknown("operation", t.Operation, slices.Sorted(maps.Keys(n.targets)))
+	}
+	return t
+}
+
+func (n *names) checkZone(at spot, zone string) {
+	if zones := n.architecture.AllZones(); !slices.Contains(zones, zone) {
+		at.unknown("zone", zone, zones)
+	}
+}
+
+func (n *names) checkNode(at spot, node string) {
+	var known []string
+	for _, candidate := range n.architecture.Nodes {
+		if candidate.Name == node {
+			return
+		}
+		known = append(known, candidate.Name)
+	}
+	at.unknown("node", node, known)
+}
+
+// AllZones returns the zones that the architecture lists or, if it lists none, those that its nodes and services name.
+func (a *Architecture) AllZones() []string {
+	if len(a.Zones) > 0 {
+		return a.Zones
+	}
+	var zones []string
+	add := func(zone string) {
+		if zone != "" && !slices.Contains(zones, zone) {
+			zones = append(zones, zone)
+		}
+	}
+	for _, node := range a.Nodes {
+		add(node.Zone)
+	}
+	for i := range a.Services {
+		for _, zone := range a.Services[i].Zones {
+			add(zone)
+		}
+	}
+	return zones
+}

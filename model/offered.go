@@ -1,0 +1,185 @@
+package model
+
+import (
+	"math"
+	"slices"
+)
+
+// Offer is the load that an experiment puts on one service, worked out without
+// simulating: on average, before any fault, and if nothing is refused or retried.
+// A utilisation above 1 is an overload.
+type Offer struct {
+	// The service.
+	Service string `json:"service"`
+	// Its instances at the start.
+	Instances int `json:"instances"`
+	// The calls per second.
+	Calls float64 `json:"calls"`
+	// The CPU that they need, as a share of what the instances have. With no instance, of what one would have.
+	Utilization float64 `json:"utilization"`
+	// The same at the busiest point of the load profiles.
+	Peak float64 `json:"peak"`
+	// The same while every cache is empty, where that is more.
+	Cold float64 `json:"cold,omitempty"`
+	// The same after losing the zone with most of its instances, where it has instances in several.
+	ZoneLoss float64 `json:"zone_loss,omitempty"`
+}
+
+// Offered returns the load on each service of a checked architecture, in its order.
+func Offered(a *Architecture, e *Experiment) []Offer {
+	f := newFlow(a, false)
+	rates := f.rates(a, e, stretch{0, e.Meta.Duration})
+	mean := f.utilization(a, rates)
+	offers := make([]Offer, len(a.Services))
+	for i, sites := range a.Sites() {
+		s := &a.Services[i]
+		offers[i] = Offer{Service: s.Name, Instances: s.Instances, Utilization: mean[i], Peak: mean[i]}
+		if left := s.Instances - mostInOneZone(s.Instances, sites); left > 0 && len(sites) > 0 {
+			offers[i].ZoneLoss = mean[i] * float64(s.Instances) / float64(left)
+		}
+	}
+	for i, rate := range rates {
+		offers[f.owners[i]].Calls += rate
+	}
+	for _, at := range e.turningPoints() {
+		for i, u := range f.utilization(a, f.rates(a, e, stretch{at, at + Seconds(1e-3)})) {
+			offers[i].Peak = max(offers[i].Peak, u)
+		}
+	}
+	if slices.ContainsFunc(f.operations, func(o *Operation) bool { return o.Cache != nil }) {
+		f = newFlow(a, true)
+		for i, u := range f.utilization(a, f.rates(a, e, stretch{0, e.Meta.Duration})) {
+			if u > mean[i]*(1+1e-9) {
+				offers[i].Cold = u
+			}
+		}
+	}
+	return offers
+}
+
+func mostInOneZone(instances int, sites []Node) (most int) {
+	counts := map[string]int{}
+	for i, site := range sites {
+		counts[site.Zone] += (instances + len(sites) - 1 - i) / len(sites)
+		most = max(most, counts[site.Zone])
+	}
+	return most
+}
+
+// A stretch is the time over which a rate is averaged.
+type stretch struct{ from, to Duration }
+
+// rates returns the calls per second into each operation.
+func (f *flow) rates(a *Architecture, e *Experiment, over stretch) []float64 {
+	rates := make([]float64, len(f.targets))
+	for i := range e.Generators {
+		g := &e.Generators[i]
+		entry := f.index[g.Target()]
+		steady := g.Rate()
+		if g.Users != nil {
+			steady = f.closedRate(a, entry, float64(*g.Users)*valueOr(e.Load, 1), g.Think.Expected())
+		} else {
+			steady *= valueOr(e.Load, 1)
+		}
+		rates[entry] += g.requests(over, steady, valueOr(e.Load, 1)) / (over.to - over.from).Seconds()
+	}
+	return f.spread(rates)
+}
+
+// closedRate is the upper bound on a closed population's rate: it can neither outrun its own cycle nor the bottleneck.
+func (f *flow) closedRate(a *Architecture, entry int, users, think float64) float64 {
+	visits := make([]float64, len(f.targets))
+	visits[entry] = 1
+	cycle := think
+	for i, n := range f.spread(visits) {
+		cycle += n * f.holds(a, i)
+	}
+	if cycle == 0 {
+		return 0
+	}
+	return min(users/cycle, 1/slices.Max(f.utilization(a, visits)))
+}
+
+// work is the mean CPU time of a call to an operation.
+func (f *flow) work(a *Architecture, operation int) float64 {
+	return f.operations[operation].Demand.Per(a.Services[f.owners[operation]].Capacity).Expected()
+}
+
+// holds is the least mean time that a call spends in an operation itself.
+func (f *flow) holds(a *Architecture, operation int) float64 {
+	return f.work(a, operation) + f.operations[operation].Delay.Expected()
+}
+
+func (f *flow) utilization(a *Architecture, rates []float64) []float64 {
+	utilization := make([]float64, len(a.Services))
+	for i, rate := range rates {
+		s := &a.Services[f.owners[i]]
+		serving := max(s.Instances, 1)
+		if s.Balancer == "primary" {
+			serving = 1
+		}
+		utilization[f.owners[i]] += rate * f.work(a, i) / float64(serving*s.Cores)
+	}
+	return utilization
+}
+
+// requests returns how many requests g sends in a stretch, given its rate before any profile and the factor on the rest.
+func (g *Generator) requests(over stretch, steady, factor float64) (total float64) {
+	from := max(over.from-g.Start, 0).Seconds()
+	to := (min(over.to, valueOr(g.Stop, over.to)) - g.Start).Seconds()
+	if to <= from {
+		return 0
+	}
+	if len(g.Schedule) > 0 {
+		return factor * g.scheduled(to)
+	}
+	start := 0.0
+	for _, p := range g.Profile {
+		end, rate := p.Time.Seconds(), steady
+		if lo, hi := max(start, from), min(end, to); hi > lo {
+			if p.Ramp {
+				rate += (p.RPS*factor - steady) * ((lo+hi)/2 - start) / (end - start)
+			}
+			total += rate * (hi - lo)
+		}
+		start, steady = end, p.RPS*factor
+	}
+	return (total + steady*max(to-max(start, from), 0)) * float64(valueOr(g.Burst, 1))
+}
+
+// scheduled returns the requests of a schedule before a time. Those of a repeated one count as spread evenly.
+func (g *Generator) scheduled(to float64) (total float64) {
+	for _, b := range g.Schedule {
+		if g.Repeat != nil || b.Time.Seconds() < to {
+			total += float64(b.Requests)
+		}
+	}
+	if g.Repeat == nil {
+		return total
+	}
+	pass := (g.Schedule[len(g.Schedule)-1].Time + g.Repeat.Gap).Seconds()
+	return total / pass * min(to, pass*float64(valueOr(g.Repeat.Passes, math.MaxInt32)))
+}
+
+// turningPoints returns the times at which the load may be at its highest: up to 64 starts and profile points.
+func (e *Experiment) turningPoints() []Duration {
+	var points []Duration
+	steady := true
+	for i := range e.Generators {
+		g := &e.Generators[i]
+		if g.Schedule != nil {
+			return nil // bursts have no rate at an instant
+		}
+		steady = steady && g.Start == 0 && g.Stop == nil && g.Profile == nil
+		points = append(points, g.Start)
+		for _, p := range g.Profile {
+			points = append(points, min(g.Start+p.Time, e.Meta.Duration-1))
+		}
+	}
+	if steady {
+		return nil
+	}
+	slices.Sort(points)
+	points = slices.DeleteFunc(slices.Compact(points), func(at Duration) bool { return at >= e.Meta.Duration })
+	return points[:min(len(points), 64)]
+}

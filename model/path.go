@@ -1,0 +1,146 @@
+package model
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// A pathSearch follows every reading of a path, since names may contain dots.
+type pathSearch struct {
+	path  string
+	found []place
+	// Where the reading that came furthest stopped, and what could have followed there.
+	stuckAt int
+	options []string
+}
+
+func findPlace(path string, architecture, experiment *doc.Node) (place, error) {
+	s := pathSearch{path: path}
+	s.follow(place{anchor: architecture, holds: reflect.TypeFor[Architecture]()}, 0)
+	if experiment != nil {
+		root := place{anchor: experiment, holds: reflect.TypeFor[Experiment]()}
+		s.follow(root, 0)
+		s.follow(root.key(doc.ShapeOf(root.holds).Field("simulation_meta_data")), 0)
+	}
+	switch len(s.found) {
+	case 0:
+		return place{}, s.failure()
+	case 1:
+		return s.found[0], nil
+	}
+	return place{}, fmt.Errorf("the path %q fits %d places; name list items in brackets or by index, as in microservices[db].operations[0]", path, len(s.found))
+}
+
+func (s *pathSearch) failure() error {
+	done, rest := s.path[:s.stuckAt], s.path[s.stuckAt:]
+	if rest == "" && len(s.options) > 0 {
+		return fmt.Errorf("the path %q needs a key at its end%s", s.path, doc.Suggest("", s.options))
+	}
+	best, fewest := "", len(rest)
+	for end := 1; end <= len(rest) && len(s.options) > 0; end++ {
+		if end < len(rest) && !strings.ContainsRune(".[]", rune(rest[end])) {
+			continue
+		}
+		if nearest, edits := doc.Nearest(rest[:end], s.options); best == "" || edits < fewest {
+			best, fewest = done+nearest+rest[end:], edits
+		}
+	}
+	if best == "" {
+		return fmt.Errorf("the path %q leads nowhere after %q", s.path, strings.TrimRight(done, ".["))
+	}
+	return fmt.Errorf("the path %q leads nowhere; the nearest valid one is %q", s.path, best)
+}
+
+func (s *pathSearch) expect(at int, options []string) {
+	if at > s.stuckAt {
+		s.stuckAt, s.options = at, nil
+	}
+	if at == s.stuckAt {
+		s.options = append(s.options, options...)
+	}
+}
+
+// follow reads the path from offset at, standing in p.
+func (s *pathSearch) follow(p place, at int) {
+	if at == len(s.path) {
+		s.found = append(s.found, p)
+		return
+	}
+	if s.path[at] == '.' {
+		at++
+	}
+	switch t := doc.Bare(p.holds); t.Kind() {
+	case reflect.Struct:
+		s.followKey(p, doc.ShapeOf(t), at)
+	case reflect.Slice:
+		s.followItem(p, at, true)
+	case reflect.Map:
+		s.found = append(s.found, place{p.anchor, append(slices.Clone(p.missing), s.path[at:]), t.Elem(), nil})
+	default:
+		s.expect(at, nil)
+	}
+}
+
+func (s *pathSearch) followKey(p place, shape *doc.Shape, at int) {
+	s.expect(at, shape.Keys())
+	end := len(s.path)
+	if i := strings.IndexAny(s.path[at:], ".["); i >= 0 {
+		end = at + i
+	}
+	if f := shape.Field(s.path[at:end]); f != nil {
+		s.follow(p.key(f), end)
+	}
+	// Services and operations go by their bare names.
+	for _, list := range []string{"microservices", "operations"} {
+		if f := shape.Field(list); f != nil {
+			s.followItem(p.key(f), at, false)
+		}
+	}
+}
+
+func (s *pathSearch) followItem(list place, at int, keyed bool) {
+	if len(list.missing) > 0 {
+		s.expect(at, nil)
+		return
+	}
+	closing := ""
+	if keyed && strings.HasPrefix(s.path[at:], "[") {
+		at, closing = at+1, "]"
+	}
+	var options []string
+	for i, item := range list.anchor.Elements() {
+		options = append(options, append(identities(item), strconv.Itoa(i))[0])
+	}
+	s.expect(at, options)
+	for end := at + 1; end <= len(s.path); end++ {
+		rest, closed := strings.CutPrefix(s.path[end:], closing)
+		if !closed || rest != "" && rest[0] != '.' && rest[0] != '[' {
+			continue
+		}
+		items := itemsCalled(list.anchor, s.path[at:end])
+		if i, err := strconv.Atoi(s.path[at:end]); keyed && len(items) == 0 && err == nil && i >= 0 && i < len(list.anchor.Items) {
+			items = list.anchor.Items[i : i+1]
+		}
+		for _, item := range items {
+			if keyed || rest != "" {
+				s.follow(place{anchor: item, holds: list.holds.Elem()}, len(s.path)-len(rest))
+			} else {
+				s.expect(end, doc.ShapeOf(list.holds.Elem()).Keys())
+			}
+		}
+	}
+}
+
+// key returns the place of one of p's keys.
+func (p place) key(f *doc.Field) place {
+	next := place{p.anchor, append(slices.Clone(p.missing), f.Key), f.Type, f.Enum()}
+	if child := p.anchor.Get(f.Key); child != nil && len(p.missing) == 0 {
+		next.anchor, next.missing = child, nil
+	}
+	return next
+}

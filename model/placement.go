@@ -1,0 +1,49 @@
+package model
+
+import "slices"
+
+// Sites returns, for each service, the places over which its instances are spread
+// in turn. A place is a node, or only a zone where the architecture has no nodes.
+// A service has no places if there are neither, or if it is confined to none of them.
+func (a *Architecture) Sites() [][]Node {
+	zones := a.AllZones()
+	all := slices.Clone(a.Nodes)
+	for i := range all {
+		if all[i].Zone == "" && len(zones) > 0 {
+			all[i].Zone = zones[i%len(zones)]
+		}
+	}
+	if len(all) == 0 {
+		for _, zone := range zones {
+			all = append(all, Node{Zone: zone})
+		}
+	}
+	all = alternateZones(all)
+	sites := make([][]Node, len(a.Services))
+	placed := 0
+	for i := range a.Services {
+		s := &a.Services[i]
+		allowed := slices.DeleteFunc(slices.Clone(all), func(n Node) bool {
+			return len(s.Zones) > 0 && !slices.Contains(s.Zones, n.Zone) || len(s.Nodes) > 0 && !slices.Contains(s.Nodes, n.Name)
+		})
+		// Nodes fill evenly, so each service goes on where the last one stopped. Bare zones have no size to fill.
+		if len(a.Nodes) > 0 && len(allowed) == len(all) {
+			first := placed % len(all)
+			allowed = slices.Concat(allowed[first:], allowed[:first])
+			placed += s.Instances
+		}
+		sites[i] = allowed
+	}
+	return sites
+}
+
+// alternateZones orders nodes so that neighbours are in different zones wherever they can be.
+func alternateZones(nodes []Node) []Node {
+	seen, turn := map[string]int{}, map[Node]int{}
+	for _, n := range nodes {
+		turn[n] = seen[n.Zone]
+		seen[n.Zone]++
+	}
+	slices.SortStableFunc(nodes, func(a, b Node) int { return turn[a] - turn[b] })
+	return nodes
+}

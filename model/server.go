@@ -1,0 +1,127 @@
+package model
+
+// The values of Pattern.Name.
+const (
+	ResourceLimiter = "Resource Limiter"
+	ThreadPool      = "Thread Pool"
+)
+
+// Pattern is one of MiSim 2's service patterns.
+type Pattern struct {
+	// "Resource Limiter" caps the open calls of the whole service. "Thread Pool" caps the calls on each instance's CPU.
+	Name string `json:"name" need:"true" enum:"Resource Limiter,Thread Pool" short:"true"`
+	// For the limiter [cap], by default instances x capacity / demand. For the pool [threads, queue], each 10 by default.
+	Arguments []int `json:"arguments,omitempty" min:"0"`
+}
+
+// Queue is a line of waiting calls on one instance.
+type Queue struct {
+	// The most calls that wait. Further ones are rejected. No limit without it.
+	Size *int `json:"size,omitempty" alias:"limit" min:"0" short:"true"`
+	// Whether the oldest or the newest goes first. Without it, the scheduler's order, or else fifo.
+	Order string `json:"order,omitempty" enum:"fifo,lifo"`
+	// A call that has waited this long is shed.
+	Wait *Duration `json:"wait,omitempty" alias:"maxWait,timeout" above:"0"`
+	// Sheds calls while the line stays long.
+	CoDel *CoDel `json:"codel,omitempty"`
+}
+
+// CoDel sheds what has waited twice the target, after an interval in which every wait exceeded the target.
+type CoDel struct {
+	// The wait that is acceptable.
+	Target Duration `json:"target" default:"5ms" above:"0" short:"true"`
+	// The time over which the least wait is taken.
+	Interval Duration `json:"interval" default:"100ms" above:"0"`
+}
+
+// RateLimit is a token bucket on each instance.
+type RateLimit struct {
+	// The calls admitted per second.
+	RPS float64 `json:"rps" alias:"rate" need:"true" above:"0" short:"true"`
+	// The calls admitted at once after a quiet time. One second's worth without it.
+	Burst *float64 `json:"burst,omitempty" min:"1"`
+}
+
+// AdaptiveLimit is a concurrency limit on each instance, after Netflix's concurrency-limits.
+type AdaptiveLimit struct {
+	// The rule that moves the limit.
+	Algorithm string `json:"algorithm" default:"gradient" enum:"gradient,aimd,vegas" short:"true"`
+	// The limit at the start.
+	Initial int `json:"initial" default:"20" min:"1"`
+	// The lowest limit.
+	Min int `json:"min" default:"1" min:"1"`
+	// The highest limit.
+	Max int `json:"max" default:"200" min:"1"`
+	// For aimd, a call slower than this lowers the limit, as a failed one does.
+	SlowCall Duration `json:"slowCall" default:"5" above:"0"`
+}
+
+// The values of Autoscaler.Kind.
+const (
+	HPA      = "hpa"
+	Reactive = "reactive"
+)
+
+// Autoscaler changes the number of instances.
+type Autoscaler struct {
+	// "hpa" follows CPU utilisation as Kubernetes does. "reactive" follows the backlog of work as MiSim 4 does.
+	Kind string `json:"kind" default:"hpa" enum:"hpa,reactive"`
+	// The fewest instances.
+	Min int `json:"min" alias:"minInstances,minReplicas" default:"1" min:"1" max:"1000000"`
+	// The most instances.
+	Max int `json:"max" alias:"maxInstances,maxReplicas" default:"1000" min:"1" max:"1000000"`
+	// The time between decisions: 15 s for hpa and 1 s for reactive without it.
+	Interval *Duration `json:"interval,omitempty" alias:"period" min:"0.001"`
+	// How long scaling down is held back: 300 s for hpa and 120 s for reactive without it.
+	Hold *Duration `json:"hold,omitempty" alias:"stabilization"`
+	// For hpa, the utilisation to aim at.
+	Target Threshold `json:"target" default:"0.8" above:"0"`
+	// For hpa, how far utilisation may stray from the target, relative to it, without a change.
+	Tolerance Share `json:"tolerance" default:"0.1"`
+	// For reactive, the seconds of work per instance at or below which it scales down.
+	Lower float64 `json:"lower" default:"0.3" above:"0"`
+	// For reactive, the seconds of work per instance at or above which it scales up.
+	Upper float64 `json:"upper" default:"0.8" above:"0.01"`
+	// When it begins to act.
+	Start Duration `json:"start,omitempty"`
+	// When it stops. Never without it.
+	Stop *Duration `json:"stop,omitempty"`
+}
+
+// Restart brings a killed instance back: at once the first time, then after a wait that doubles, as Kubernetes does.
+type Restart struct {
+	// The wait before the second restart.
+	Backoff Duration `json:"backoff" default:"10" above:"0" short:"true"`
+	// The longest wait.
+	MaxBackoff Duration `json:"maxBackoff" default:"300" above:"0"`
+	// An instance that has run this long starts the waits afresh.
+	Reset Duration `json:"reset" default:"600" above:"0"`
+}
+
+// Cold describes the slowness of a newly started instance. Instances start the run warm.
+type Cold struct {
+	// How long it lasts. The slowness fades evenly over this time.
+	Duration Duration `json:"duration" need:"true" above:"0" short:"true"`
+	// How many times as much CPU a call needs at first.
+	Factor float64 `json:"factor" alias:"slowdown" default:"2" min:"1" max:"1000000"`
+}
+
+// Memory describes an instance's memory. One that needs more than its limit is killed and restarted.
+type Memory struct {
+	// The limit, in megabytes.
+	Limit Megabytes `json:"limit" need:"true" above:"0" short:"true"`
+	// What an idle instance uses.
+	Base Megabytes `json:"base,omitempty" alias:"used"`
+	// What each open call adds.
+	PerCall Megabytes `json:"perCall,omitempty"`
+}
+
+// Pool is a set of connections to one service, shared by all the operations of a calling instance.
+type Pool struct {
+	// The service that it connects to.
+	Service string `json:"service" alias:"microservice" need:"true"`
+	// The number of connections. A call holds one until it is answered or times out.
+	Size int `json:"size" need:"true" min:"1"`
+	// How long a call waits for a connection before it fails. No limit without it.
+	Wait *Duration `json:"wait,omitempty" alias:"maxWait"`
+}

@@ -1,0 +1,142 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"reflect"
+	"slices"
+
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// File is an input. It is read from Path unless Data is set.
+type File struct {
+	Path string
+	Data []byte
+}
+
+// Files names the inputs of a model.
+type Files struct {
+	// Architecture holds one file or more. Each overlays those before it, by name.
+	Architecture []File
+	// Experiment may be left empty.
+	Experiment File
+	// Dialect overrides what the files say or imply.
+	Dialect string
+	// Strict makes every unknown key an error.
+	Strict bool
+}
+
+// Source is a model's files, parsed. It resolves to any number of variants, from any number of goroutines.
+type Source struct {
+	architecture, experiment *doc.Node // normalized; experiment may be nil
+	dialect                  string
+	tolerance                doc.Tolerance
+	errors, warnings         Problems
+}
+
+// Read parses files. It fails, with a Problems, only on what cannot be parsed at
+// all; Resolve reports the rest together.
+func Read(files Files) (*Source, error) {
+	architectures, experiment, err := parseAll(files)
+	if err != nil {
+		return nil, err
+	}
+	s := &Source{tolerance: doc.RefuseNearMiss}
+	s.dialect = cmp.Or(files.Dialect, experiment.Get("dialect").String(), architectures[0].Get("dialect").String(), Native)
+	if files.Strict {
+		s.tolerance = doc.RefuseUnknown
+	}
+	for _, tree := range architectures {
+		s.normalize(tree, reflect.TypeFor[Architecture]())
+		s.architecture = overlay(s.architecture, tree)
+	}
+	if experiment != nil {
+		s.normalize(experiment, reflect.TypeFor[Experiment]())
+		s.experiment = experiment
+	}
+	return s, nil
+}
+
+func parseAll(files Files) (architectures []*doc.Node, experiment *doc.Node, err error) {
+	var problems Problems
+	parse := func(f File) *doc.Node {
+		tree, err := f.parse()
+		if found, ok := errors.AsType[Problems](err); ok {
+			problems = append(problems, found...)
+		}
+		return tree
+	}
+	if len(files.Architecture) == 0 {
+		problems = append(problems, Problem{Message: "an architecture file is needed"})
+	}
+	for _, f := range files.Architecture {
+		architectures = append(architectures, parse(f))
+	}
+	if files.Experiment.Path != "" || files.Experiment.Data != nil {
+		experiment = parse(files.Experiment)
+	}
+	return architectures, experiment, problems.Err()
+}
+
+func (f File) parse() (tree *doc.Node, err error) {
+	if f.Data == nil {
+		if f.Data, err = doc.ReadFile(f.Path); err != nil {
+			return nil, err
+		}
+	}
+	if tree, err = doc.Parse(f.Path, f.Data); err == nil && tree.Kind != doc.Map {
+		return nil, Problems{{File: f.Path, Line: tree.Line, Message: "expected an object with keys, in JSON or YAML"}}
+	}
+	return tree, err
+}
+
+func (s *Source) normalize(tree *doc.Node, t reflect.Type) {
+	log := doc.Log{Root: tree}
+	log.Normalize(tree, t, s.tolerance)
+	s.keep(&log)
+}
+
+func (s *Source) keep(log *doc.Log) {
+	s.errors = append(s.errors, log.Errors...)
+	s.warnings = append(s.warnings, log.Warnings...)
+}
+
+// Resolve applies settings to a copy of the source, fills in defaults and checks
+// the result. Bad input gives a Problems.
+func (s *Source) Resolve(settings ...Setting) (*Model, error) {
+	architecture := &doc.Log{Root: s.architecture.Clone()}
+	experiment := &doc.Log{Root: s.experiment.Clone()}
+	for _, setting := range settings {
+		setting.apply(architecture, experiment)
+	}
+	m := &Model{Architecture: new(Architecture)}
+	inheritPolicies(architecture)
+	architecture.Decode(architecture.Root, reflect.ValueOf(m.Architecture).Elem())
+	if experiment.Root != nil {
+		m.Experiment = new(Experiment)
+		experiment.Root.Put("dialect", experiment.Root.NewScalar(s.dialect))
+		monkeysToFaults(experiment.Root)
+		for _, generator := range experiment.Root.Get("request_generators").Elements() {
+			expandPreset(experiment, generator)
+		}
+		experiment.Decode(experiment.Root, reflect.ValueOf(m.Experiment).Elem())
+	}
+	validate(m, architecture, experiment)
+	if err := slices.Concat(s.errors, architecture.Errors, experiment.Errors).Err(); err != nil {
+		return nil, err
+	}
+	m.Warnings = slices.Concat(s.warnings, architecture.Warnings, experiment.Warnings)
+	return m, nil
+}
+
+func monkeysToFaults(experiment *doc.Node) {
+	faults := experiment.New(doc.List, experiment.Get("faults").Elements()...)
+	for _, monkey := range experiment.Take("chaosmonkeys").Elements() {
+		if monkey.Kind == doc.Map {
+			monkey.Put("kind", monkey.NewScalar(KillFault))
+		}
+		faults.Items = append(faults.Items, monkey)
+	}
+	experiment.Put("faults", faults)
+}

@@ -1,0 +1,195 @@
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// MaxDuration is the longest time that a model may state: about 31 years.
+const MaxDuration = Duration(1e9 * time.Second)
+
+// Duration is a span or point of simulated time. Files write it as seconds, or as text such as "250ms".
+type Duration time.Duration
+
+// Seconds returns a Duration of s seconds, to the nearest nanosecond.
+func Seconds(s float64) Duration { return Duration(math.Round(s * 1e9)) }
+
+// Seconds returns d in seconds.
+func (d Duration) Seconds() float64 { return float64(d) / 1e9 }
+
+// Std returns d as a time.Duration.
+func (d Duration) Std() time.Duration { return time.Duration(d) }
+
+// MarshalJSON writes seconds.
+func (d Duration) MarshalJSON() ([]byte, error) { return json.Marshal(d.Seconds()) }
+
+// UnmarshalJSON reads what UnmarshalText does, quoted or not.
+func (d *Duration) UnmarshalJSON(data []byte) error { return d.UnmarshalText(unquoted(data)) }
+
+// UnmarshalText reads seconds, or a number with a unit.
+func (d *Duration) UnmarshalText(text []byte) error {
+	var a Amount
+	if a.UnmarshalText(text) != nil {
+		return fmt.Errorf(`expected seconds or a time such as "250ms", found %q`, text)
+	}
+	if math.Abs(a.Value) > MaxDuration.Seconds() {
+		return fmt.Errorf("%s is longer than the limit of %.0f seconds", text, MaxDuration.Seconds())
+	}
+	*d = Seconds(a.Value)
+	return nil
+}
+
+func unquoted(data []byte) []byte { return []byte(strings.Trim(string(data), `"`)) }
+
+// Amount is a number that may carry a unit of time. Without one, a demand is in
+// work units and any other time is in seconds.
+type Amount struct {
+	Value  float64
+	IsTime bool // Value is in seconds
+}
+
+// MarshalJSON writes a number, or text with a unit.
+func (a Amount) MarshalJSON() ([]byte, error) {
+	if a.IsTime && a.Value >= 0 {
+		return json.Marshal(strconv.FormatFloat(a.Value, 'f', -1, 64) + "s")
+	}
+	return json.Marshal(a.Value)
+}
+
+// UnmarshalText reads a number, with or without a unit such as "ms".
+func (a *Amount) UnmarshalText(text []byte) error {
+	if x, ok := doc.Number(string(text)); ok {
+		*a = Amount{Value: x}
+		return nil
+	}
+	spelt := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
+	d, err := time.ParseDuration(strings.NewReplacer("min", "m", "sec", "s").Replace(spelt))
+	if err != nil {
+		return fmt.Errorf(`expected a number or a time such as "5ms", found %q`, text)
+	}
+	*a = Amount{Value: Duration(d).Seconds(), IsTime: true}
+	return nil
+}
+
+// Share is a fraction. Files write it as 0 to 1, or as text such as "50%".
+type Share float64
+
+// UnmarshalText reads a fraction or a percentage.
+func (s *Share) UnmarshalText(text []byte) error {
+	x, percent, err := percentage(text)
+	if percent {
+		x /= 100
+	}
+	*s = Share(x)
+	return err
+}
+
+// UnmarshalJSON reads what UnmarshalText does, quoted or not.
+func (s *Share) UnmarshalJSON(data []byte) error { return s.UnmarshalText(unquoted(data)) }
+
+// Threshold is a Share for which a plain number above 1 is a percentage too.
+type Threshold float64
+
+// UnmarshalText reads a fraction or a percentage.
+func (t *Threshold) UnmarshalText(text []byte) error {
+	x, percent, err := percentage(text)
+	if percent || x > 1 {
+		x /= 100
+	}
+	if x > 1 {
+		return fmt.Errorf("%s is more than 100 %%", text)
+	}
+	*t = Threshold(x)
+	return err
+}
+
+// Percent is 0 to 100, with or without the sign.
+type Percent float64
+
+// UnmarshalText reads a percentage.
+func (p *Percent) UnmarshalText(text []byte) error {
+	x, _, err := percentage(text)
+	*p = Percent(x)
+	return err
+}
+
+// UnmarshalJSON reads what UnmarshalText does, quoted or not.
+func (p *Percent) UnmarshalJSON(data []byte) error { return p.UnmarshalText(unquoted(data)) }
+
+// Portion is a number of instances, or a percentage of them such as "25%".
+type Portion struct {
+	Value     float64
+	IsPercent bool
+}
+
+// Of returns the portion of n instances, before rounding.
+func (p Portion) Of(n int) float64 {
+	if p.IsPercent {
+		return p.Value * float64(n) / 100
+	}
+	return p.Value
+}
+
+// MarshalJSON writes a number, or text with a percent sign.
+func (p Portion) MarshalJSON() ([]byte, error) {
+	if p.IsPercent && p.Value >= 0 {
+		return json.Marshal(strconv.FormatFloat(p.Value, 'f', -1, 64) + "%")
+	}
+	return json.Marshal(p.Value)
+}
+
+// UnmarshalText reads a number or a percentage.
+func (p *Portion) UnmarshalText(text []byte) (err error) {
+	p.Value, p.IsPercent, err = percentage(text)
+	return err
+}
+
+func percentage(text []byte) (x float64, signed bool, err error) {
+	digits, signed := strings.CutSuffix(string(text), "%")
+	x, ok := doc.Number(digits)
+	if !ok {
+		return 0, false, fmt.Errorf(`expected a number or a percentage such as "50%%", found %q`, text)
+	}
+	return x, signed, nil
+}
+
+// Bound is an objective's limit, in the unit of its metric: a number, a time or a percentage.
+type Bound float64
+
+// UnmarshalText reads a number, a time such as "250ms", or a percentage.
+func (b *Bound) UnmarshalText(text []byte) error {
+	var share Share
+	if share.UnmarshalText(text) == nil {
+		*b = Bound(share)
+		return nil
+	}
+	var a Amount
+	err := a.UnmarshalText(text)
+	*b = Bound(a.Value)
+	return err
+}
+
+// UnmarshalJSON reads what UnmarshalText does, quoted or not.
+func (b *Bound) UnmarshalJSON(data []byte) error { return b.UnmarshalText(unquoted(data)) }
+
+// Megabytes is an amount of memory, in units of 2^20 bytes. Files may also write "512Mi" or "2GB".
+type Megabytes float64
+
+// UnmarshalText reads megabytes, or a number with a unit.
+func (m *Megabytes) UnmarshalText(text []byte) error {
+	digits := strings.TrimRight(string(text), "kKmMgGiIbB ")
+	unit := strings.TrimRight(strings.ToLower(strings.TrimSpace(string(text[len(digits):]))), "ib")
+	factor := map[string]float64{"k": 1.0 / 1024, "": 1, "m": 1, "g": 1024}[unit]
+	x, ok := doc.Number(digits)
+	if !ok || factor == 0 || unit == "" && len(digits) < len(text) {
+		return fmt.Errorf(`expected megabytes or a size such as "512Mi", found %q`, text)
+	}
+	*m = Megabytes(x * factor)
+	return nil
+}

@@ -1,0 +1,54 @@
+// Generate writes the JSON Schemas into the working folder, from the Go types and their comments.
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"log"
+	"os"
+	"reflect"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/schemas"
+	"github.com/misim/misim/sim"
+)
+
+// A document is one schema file.
+type document struct {
+	name   string
+	root   reflect.Type
+	output bool // misim writes it, so every value has exactly one form
+}
+
+var documents = []document{
+	{schemas.Architecture, reflect.TypeFor[model.Architecture](), false},
+	{schemas.Experiment, reflect.TypeFor[model.Experiment](), false},
+	{schemas.Summary, reflect.TypeFor[sim.Summary](), true},
+}
+
+func main() {
+	for _, d := range documents {
+		text, err := d.render("..")
+		if err == nil {
+			err = os.WriteFile(d.name+".schema.json", text, 0o644)
+		}
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+// render returns the schema's text. module is the folder that holds go.mod.
+func (d document) render(module string) ([]byte, error) {
+	b := builder{comments: comments{module: module}, output: d.output, definitions: map[string]*schema{}}
+	root := b.object(d.root)
+	root.Draft, root.Title, root.Definitions = "http://json-schema.org/draft-07/schema#", "misim "+d.name, b.definitions
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(root); err != nil {
+		return nil, err
+	}
+	return text.Bytes(), b.comments.err
+}

@@ -1,0 +1,38 @@
+package kernel
+
+// A Ring is a first-in first-out queue that reuses its memory. The zero value is empty.
+type Ring[T comparable] struct {
+	items      []T // the length is a power of two
+	head, size int
+}
+
+// Len returns the number of items.
+func (r *Ring[T]) Len() int { return r.size }
+
+// First returns the oldest item. The ring must not be empty.
+func (r *Ring[T]) First() *T { return &r.items[r.head] }
+
+// Last returns the newest item. The ring must not be empty.
+func (r *Ring[T]) Last() *T { return &r.items[(r.head+r.size-1)&(len(r.items)-1)] }
+
+// Push adds an item at the end.
+func (r *Ring[T]) Push(item T) {
+	if r.size == len(r.items) {
+		r.grow()
+	}
+	r.size++
+	*r.Last() = item
+}
+
+// Drop removes the oldest item.
+func (r *Ring[T]) Drop() {
+	r.head = (r.head + 1) & (len(r.items) - 1)
+	r.size--
+}
+
+func (r *Ring[T]) grow() {
+	grown := make([]T, max(2*len(r.items), 8))
+	n := copy(grown, r.items[r.head:])
+	copy(grown[n:], r.items[:r.head])
+	r.items, r.head = grown, 0
+}
