@@ -1,0 +1,158 @@
+// Package kube reads Kubernetes manifests and the lists that "kubectl get -o json" prints.
+// It keeps what a simulation can use, and passes over every other kind and key.
+package kube
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/misim/misim/model"
+)
+
+// Cluster is what a set of Kubernetes files describes, in file order.
+type Cluster struct {
+	// Workloads has the declared ones, and one for each owner of listed pods that no file declares.
+	Workloads   []Workload
+	Services    []Service
+	Autoscalers []Autoscaler
+
+	listed []Pod
+}
+
+// Template is what the pods of a workload have in common.
+type Template struct {
+	// Namespace is empty where the file names none.
+	Namespace string
+	// Labels are those of the pod, which selectors match, and not those of its workload.
+	Labels      map[string]string
+	Annotations map[string]string
+	// Containers begins with the main one: the first that is not a service mesh's proxy.
+	Containers []Container
+	// Node is empty for a pod that is not bound to one.
+	Node string
+	// Grace is the time between SIGTERM and SIGKILL.
+	Grace model.Duration
+}
+
+// Container is one container of a pod. An amount that it does not state is 0.
+type Container struct {
+	Name string
+	// CPULimit and CPURequest are in cores.
+	CPULimit, CPURequest float64
+	MemoryLimit          model.Megabytes
+	// ReadyAfter is the least time from its start until its probes call it ready.
+	ReadyAfter model.Duration
+	// Hosts are the host names in the values of its *_ADDR variables.
+	Hosts []string
+}
+
+// Workload is a Deployment, a StatefulSet or the like: a set of identical pods.
+type Workload struct {
+	Kind, Name string
+	Replicas   int
+	Template
+}
+
+// Pod is a listed pod, or one that a workload would create.
+type Pod struct {
+	Name string
+	// Workload is the name of its owner, or its own name if it has none.
+	Workload string
+	// Phase is "Running" unless a list says otherwise.
+	Phase string
+	Template
+
+	ownerKind string
+}
+
+// Service gives the pods that it selects a host name.
+type Service struct {
+	Name, Namespace string
+	Selector        map[string]string
+}
+
+// Selects reports whether the service sends calls to pods made from t.
+func (s *Service) Selects(t *Template) bool {
+	for key, want := range s.Selector {
+		if got, ok := t.Labels[key]; !ok || got != want {
+			return false
+		}
+	}
+	return len(s.Selector) > 0 && sameNamespace(s.Namespace, t.Namespace)
+}
+
+// Autoscaler is a HorizontalPodAutoscaler.
+type Autoscaler struct {
+	Name, Namespace string
+	// Workload is the name of what it scales.
+	Workload string
+	Min, Max int
+	// CPU is the use that it aims at, as a share of the pods' CPU requests. It is 0 if it follows other metrics only.
+	CPU float64
+	// Hold is how long scaling down is held back, or nil for Kubernetes' default.
+	Hold *model.Duration
+}
+
+// sameNamespace lets an object without a namespace be in any, since kubectl decides that when it applies the file.
+func sameNamespace(a, b string) bool { return a == "" || b == "" || a == b }
+
+// Pods returns the pods in a namespace, or in all if it is empty, in file order. A workload none of
+// whose pods is listed gives one for each replica, named NAME-0, NAME-1 and so on.
+func (c *Cluster) Pods(namespace string) []Pod {
+	listed := c.podsByOwner()
+	pods := slices.Clone(c.listed)
+	for _, w := range c.Workloads {
+		if len(listed[owner{w.Namespace, w.Name}]) > 0 || w.Namespace == "" && listed.hasName(w.Name) {
+			continue
+		}
+		for i := range w.Replicas {
+			pods = append(pods, Pod{Name: fmt.Sprintf("%s-%d", w.Name, i), Workload: w.Name, Phase: running, Template: w.Template})
+		}
+	}
+	return slices.DeleteFunc(pods, func(p Pod) bool { return !sameNamespace(p.Namespace, namespace) })
+}
+
+const running = "Running"
+
+type owner struct{ namespace, name string }
+
+type podIndex map[owner][]*Pod
+
+func (c *Cluster) podsByOwner() podIndex {
+	index := podIndex{}
+	for i := range c.listed {
+		p := &c.listed[i]
+		key := owner{p.Namespace, p.Workload}
+		index[key] = append(index[key], p)
+	}
+	return index
+}
+
+func (index podIndex) hasName(name string) bool {
+	for key := range index {
+		if key.name == name {
+			return true
+		}
+	}
+	return false
+}
+
+// addOwners makes a workload of the running pods of each owner that no file declares.
+func (c *Cluster) addOwners() {
+	declared := map[owner]bool{}
+	for _, w := range c.Workloads {
+		declared[owner{w.Namespace, w.Name}] = true
+	}
+	added := map[owner]int{}
+	for _, p := range c.listed {
+		key := owner{p.Namespace, p.Workload}
+		if p.Phase != running || declared[key] || declared[owner{"", p.Workload}] {
+			continue
+		}
+		if _, ok := added[key]; !ok {
+			added[key] = len(c.Workloads)
+			c.Workloads = append(c.Workloads, Workload{Kind: p.ownerKind, Name: p.Workload, Template: p.Template})
+		}
+		c.Workloads[added[key]].Replicas++
+	}
+}

@@ -1,0 +1,127 @@
+package kube_test
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/misim/misim/internal/corpus"
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/kube"
+)
+
+const manifests = `
+kind: Deployment
+metadata: {name: shop, labels: {owner: x}}
+spec:
+  replicas: 2
+  template:
+    metadata: {labels: {app: shop}, creationTimestamp: null}
+    spec:
+      containers:
+        - name: istio-proxy
+        - name: server
+          resources: {limits: {cpu: 1500m, memory: 1Gi}}
+          readinessProbe: {initialDelaySeconds: 7}
+          env:
+            - {name: DB_ADDR, value: "db:5432"}
+            - {name: CART_ADDR, value: "dns:///cart.prod.svc:80, http://user@pay/x"}
+            - {name: LISTEN_ADDR, value: ":8080"}
+            - {name: SECRET_ADDR, valueFrom: {secretKeyRef: {name: s}}}
+---
+kind: ConfigMap
+data: {replicas: many}
+---
+kind: StatefulSet
+metadata: {name: db, namespace: data}
+spec: {template: {spec: {terminationGracePeriodSeconds: 0}}}
+---
+kind: HorizontalPodAutoscaler
+metadata: {name: h}
+spec:
+  scaleTargetRef: {kind: Deployment, name: shop}
+  maxReplicas: 5
+  metrics: [{type: Resource, resource: {name: cpu, target: {averageUtilization: 60}}}]
+`
+
+const podList = `{"kind": "List", "items": [
+ {"kind": "Pod", "metadata": {"name": "shop-7d9f-a", "namespace": "prod", "labels": {"pod-template-hash": "7d9f"},
+   "ownerReferences": [{"kind": "ReplicaSet", "name": "shop-7d9f"}]}, "spec": {"nodeName": "n1"}, "status": {"phase": "Running"}},
+ {"kind": "Pod", "metadata": {"name": "db-0", "namespace": "prod", "ownerReferences": [{"kind": "StatefulSet", "name": "db"}]}},
+ {"kind": "Pod", "metadata": {"name": "shop-7d9f-b", "namespace": "prod", "labels": {"pod-template-hash": "7d9f"},
+   "ownerReferences": [{"kind": "ReplicaSet", "name": "shop-7d9f"}]}, "status": {"phase": "Pending"}}]}`
+
+func read(t *testing.T, texts ...string) *kube.Cluster {
+	t.Helper()
+	var files []model.File
+	for _, text := range texts {
+		files = append(files, model.File{Path: "k.yaml", Data: []byte(text)})
+	}
+	c, err := kube.Read(files...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func equal(t *testing.T, got, want any) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func names(pods []kube.Pod) (list []string) {
+	for _, p := range pods {
+		list = append(list, p.Name)
+	}
+	return list
+}
+
+func TestManifestsGiveLimitsProbesAndAddresses(t *testing.T) {
+	c := read(t, manifests)
+	shop := c.Workloads[0]
+	equal(t, shop.Labels, map[string]string{"app": "shop"})
+	equal(t, shop.Containers[0], kube.Container{
+		Name: "server", CPULimit: 1.5, CPURequest: 1.5, MemoryLimit: 1024, ReadyAfter: model.Seconds(7), Hosts: []string{"db", "cart.prod.svc", "pay"},
+	})
+	equal(t, []model.Duration{shop.Grace, c.Workloads[1].Grace}, []model.Duration{model.Seconds(30), 0})
+	equal(t, c.Autoscalers, []kube.Autoscaler{{Name: "h", Workload: "shop", Min: 1, Max: 5, CPU: 0.6}})
+}
+
+func TestEachReplicaIsAPodOfItsNamespace(t *testing.T) {
+	c := read(t, manifests, manifests)
+	equal(t, names(c.Pods("")), []string{"shop-0", "shop-1", "db-0"})
+	equal(t, names(c.Pods("prod")), []string{"shop-0", "shop-1"})
+}
+
+func TestListedPodsKeepTheirOrderAndNameTheirWorkloads(t *testing.T) {
+	c := read(t, podList)
+	equal(t, names(c.Pods("prod")), []string{"shop-7d9f-a", "db-0", "shop-7d9f-b"})
+	equal(t, c.Pods("")[0].Node, "n1")
+	shop := c.Workloads[0]
+	equal(t, []any{shop.Kind, shop.Name, shop.Replicas, len(c.Workloads)}, []any{"Deployment", "shop", 1, 2})
+}
+
+func TestBadManifestsNameTheirLineAndCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"a: 1": "holds no Kubernetes object",
+		strings.Replace(manifests, "1500m", "lots", 1):                    `k.yaml:12: spec.template.spec.containers[server].resources.limits.cpu: expected a quantity`,
+		strings.Replace(manifests, "replicas: 2", "replicas: 2000000", 1): "k.yaml:5: spec.replicas: replicas must be",
+		strings.Replace(manifests, "maxReplicas: 5", "maxReplicas: 0", 1): "maxReplicas must be",
+	} {
+		if _, err := kube.Read(model.File{Path: "k.yaml", Data: []byte(text)}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestRealManifestsGiveEveryDeployment(t *testing.T) {
+	for file, want := range map[string]int{"k8s-online-boutique.yaml": 12, "k8s-sock-shop.yaml": 14} {
+		c, err := kube.Read(model.File{Path: corpus.Path(t, "argo", file)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		equal(t, len(c.Workloads), want)
+	}
+}
