@@ -2,25 +2,169 @@
 package sim
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"time"
 
 	"github.com/misim/misim/model"
+	"github.com/misim/misim/patterns"
+	"github.com/misim/misim/sim/internal/kernel"
 )
 
 // LimitError says that a run stopped because it outgrew one of the stated limits.
 type LimitError struct {
 	// Time is the simulated second at which it stopped.
 	Time float64
-	// Service is the one at fault, if one is.
+	// Service is the one at fault.
 	Service string
 	Message string
 }
 
-func (e *LimitError) Error() string { return e.Message }
+func (e *LimitError) Error() string {
+	return fmt.Sprintf("the run stopped at %s: %s", moment(e.Time), e.Message)
+}
 
 // Run simulates a checked model, which it does not change: any number of runs may share one.
 // It fails with the context's error, or with a *LimitError.
-func Run(_ context.Context, _ *model.Architecture, _ *model.Experiment, _ Options) (*Result, error) {
-	return nil, errors.ErrUnsupported
+func Run(ctx context.Context, a *model.Architecture, e *model.Experiment, options Options) (*Result, error) {
+	r, err := newRun(a, e, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.simulate(ctx); err != nil {
+		return nil, err
+	}
+	return r.result(a, e), nil
+}
+
+// A run is the whole state of one simulation.
+type run struct {
+	kernel.Kernel
+	store      callStore
+	linkFaults int // how many faults in force make messages take the careful path
+	// wire carries the messages that take the network's usual time, if that is constant.
+	wire      *kernel.Lane[*call]
+	wireDelay time.Duration
+	observer  Observer
+	tracer    tracer
+
+	calendar    *kernel.Calendar
+	seed        int64
+	warmup, end time.Duration
+	brief       bool
+	maxOpen     int
+	failure     error
+
+	services        []*service
+	named           map[string]*service
+	routes          []*route
+	queues          []*queue
+	generators      []*generator
+	entries, probes []*entry
+	faults, active  []*fault
+	instances       int
+	scratch         []*patterns.Host
+
+	rounds   []*round
+	timeline *timeline
+	judges   []judge
+	recorder *recorder
+	sampled  time.Duration
+	breakers []BreakerPeriod
+	warnings []string
+}
+
+func newRun(a *model.Architecture, e *model.Experiment, options Options) (*run, error) {
+	if a == nil || e == nil || len(a.Services) == 0 || e.Meta.Duration <= 0 {
+		return nil, errors.New("a run needs an architecture with services and an experiment with a duration")
+	}
+	r := &run{
+		seed: *cmp.Or(options.Seed, e.Meta.Seed, new(int64)), warmup: e.Meta.Warmup.Std(), end: e.Meta.Duration.Std(),
+		brief: options.Brief, observer: options.Observer, maxOpen: MaxOpenCalls, named: map[string]*service{},
+	}
+	r.calendar = kernel.NewCalendar(&r.Kernel)
+	r.tracer = tracer{run: r, off: r.brief, byLatency: map[int]*trace{}, byResult: map[result]*trace{}}
+	r.tracer.earn(traceBurst)
+	b := builder{run: r, operations: map[model.Target]*operation{}, lanes: map[laneKey]*kernel.Lane[*call]{}, shared: map[string]int{}, streams: map[string]int{}}
+	if b.build(a, e); len(b.unknown) > 0 {
+		return nil, fmt.Errorf("there is no operation %q; check the model with Validate first", b.unknown[0].Name())
+	}
+	for _, s := range r.services {
+		r.populate(s)
+	}
+	r.planFaults(e.Faults)
+	for _, s := range r.services {
+		if s.config.Autoscaler != nil {
+			r.autoscale(s)
+		}
+	}
+	for _, g := range r.generators {
+		r.calendar.At(g.config.Start.Std(), g.begin)
+	}
+	r.planMeasuring(e, options)
+	return r, nil
+}
+
+func (r *run) planMeasuring(e *model.Experiment, options Options) {
+	r.timeline = newTimeline(r.end)
+	for _, entry := range r.entries {
+		entry.watchers = append(entry.watchers, r.timeline)
+	}
+	for i := range e.Objectives {
+		r.judges = append(r.judges, r.planObjective(&e.Objectives[i]))
+	}
+	r.rounds = append(r.rounds, &round{due: r.warmup, look: r.endWarmup})
+	r.observeEvery(r.historyStep(), r.look)
+	r.planSeries(e.Meta.Datapoints)
+	if r.observer.Sample != nil && r.observer.SampleEvery > 0 {
+		r.observeEvery(r.observer.SampleEvery, r.sample)
+	}
+	if options.Progress != nil {
+		r.observeEvery(r.end/500+1, func() { options.Progress(float64(r.Now()) / float64(r.end)) })
+	}
+}
+
+// A round looks at the run from time to time, between events: before those of its
+// instant. It is no event itself, so what is measured cannot change what happens.
+type round struct {
+	due  time.Duration
+	done int
+	nth  func(n int) time.Duration // nil for a single look
+	look func()
+}
+
+// observe has look called at the times nth(1), nth(2) and so on, and last at the end.
+func (r *run) observe(nth func(n int) time.Duration, look func()) {
+	r.rounds = append(r.rounds, &round{due: min(nth(1), r.end), nth: nth, look: look})
+}
+
+func (r *run) observeEvery(step time.Duration, look func()) {
+	r.observe(func(n int) time.Duration { return step * time.Duration(n) }, look)
+}
+
+func (r *run) simulate(ctx context.Context) error {
+	for {
+		next := slices.MinFunc(r.rounds, func(a, b *round) int { return cmp.Compare(a.due, b.due) })
+		if next.due == kernel.Never {
+			return nil
+		}
+		if err := cmp.Or(r.Run(ctx, next.due), r.failure); err != nil {
+			return err
+		}
+		next.look()
+		if next.done++; next.nth == nil || next.due == r.end {
+			next.due = kernel.Never
+		} else {
+			next.due = min(next.nth(next.done+1), r.end)
+		}
+	}
+}
+
+// stop ends the run because of a limit.
+func (r *run) stop(s *service, message string) {
+	r.failure = &LimitError{seconds(r.Now()), s.name, message}
+	r.Halt()
 }

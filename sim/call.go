@@ -1,0 +1,300 @@
+package sim
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/misim/misim/patterns"
+	"github.com/misim/misim/sim/internal/kernel"
+)
+
+// A call is a node in the tree of a request. Most are attempts: one message to
+// an instance, the work there, and the answer. An exchange is the node above the
+// attempts of a dependency that has a policy, and a group the node above some of
+// an operation's dependencies.
+//
+// An answer reaches its parent only at the top of an event: what fails on the
+// spot is handed back through a timer. So no call ends while it is still sending
+// its own calls, and no function here has to expect that.
+//
+// The fields that every call uses come first, to share cache lines.
+type call struct {
+	route    *route
+	instance *instance // of an attempt, the one that serves it; otherwise the one that calls
+	// The tree. An abandoned call has no parent.
+	parent, child, previous, next *call
+	sent, arrived                 time.Duration
+	// deadline is when the last of its callers gives up, if they pass that on. Such
+	// a call is cancelled when abandoned. It is 0 for one that would run on.
+	deadline time.Duration
+	spent    spent
+	result   result
+	span     *span // nil unless the request is traced
+	slot     int32 // in its CPU's heap
+	stage    int32 // the next of its plan
+	phase    phase
+	role     role
+	flags    flags
+	resends  uint8
+
+	from  *instance // the caller's instance; nil for a user or a queue
+	plan  *plan
+	laps  int32 // of a group: how often its plan is still to run; of a message: its deliveries
+	timer kernel.Timer
+	// While it waits in a line.
+	line          *line
+	ahead, behind *call
+	joined        time.Duration
+
+	exchange                  *exchange // of which this is the node
+	wire, timeout, guardTimer kernel.Ticket
+	permit, guardPermit       patterns.Permit
+}
+
+type role uint8
+
+const (
+	attemptRole role = iota
+	exchangeRole
+	groupRole
+)
+
+// phase is what a call waits for.
+type phase uint8
+
+const (
+	free phase = iota
+	// An attempt, at the caller and on the wire.
+	inBulkheadLine
+	inPoolLine
+	outbound
+	resendingCall
+	// An attempt at its instance, or a group.
+	inWorkerLine
+	calling
+	pausedCalling
+	delaying
+	pausedDelaying
+	inCoreLine
+	computing
+	pausedFailing
+	// On the way back.
+	inbound
+	resendingAnswer
+	// An exchange.
+	attempting
+	backingOff
+	fallingBack
+)
+
+// flags says what a call is, and what it holds that it must give back.
+type flags uint16
+
+const (
+	isRoot      flags = 1 << iota // its end is that of a request or a message
+	isRepeat                      // it is a retry or a hedge, or was caused by one
+	isAssigned                    // it counts among its instance's outstanding calls
+	isCancelled                   // nobody waits for it, and it is being dropped
+	isAdmitted                    // it is between arrival and answer
+	holdsWorker
+	holdsCore
+	holdsLimit // a place under the service's limiters
+	holdsGuardPermit
+	holdsPermit
+	holdsBulkhead
+	holdsConnection
+)
+
+// take clears a flag and reports whether it was set.
+func (c *call) take(f flags) bool {
+	had := c.flags&f != 0
+	c.flags &^= f
+	return had
+}
+
+// spent is where a call's time went. Network and backoff include those of the dependencies that it waited for longest.
+type spent struct{ work, queued, delay, network, backoff time.Duration }
+
+func (s *spent) follow(dependency *spent) {
+	s.network += dependency.network
+	s.backoff += dependency.backoff
+}
+
+type status uint8
+
+const (
+	succeeded status = iota
+	degraded
+	failed
+)
+
+func (s status) outcome() Outcome { return [...]Outcome{Succeeded, Degraded, Failed}[s] }
+
+// A result is how a call ended and, unless it succeeded, where the trouble began.
+type result struct {
+	status status
+	cause  cause
+	wrong  bool  // it carries corrupted data
+	missed bool  // it is a cache's miss
+	origin int32 // the index of a service
+}
+
+// absorb adds the result of a dependency that was answered.
+func (r *result) absorb(answer result) {
+	if answer.status > r.status {
+		r.status, r.cause, r.origin = answer.status, answer.cause, answer.origin
+	}
+	r.wrong = r.wrong || answer.wrong
+}
+
+// failure counts a failure that begins at s, and returns it.
+func (s *service) failure(why cause) result {
+	s.counts.failures[why]++
+	return result{status: failed, cause: why, origin: s.index}
+}
+
+// adopt makes c the newest child of parent, which may be nil.
+func (c *call) adopt(parent *call, rt *route, now time.Duration) {
+	c.route, c.parent, c.sent = rt, parent, now
+	c.spent, c.result, c.stage = spent{}, result{}, 0
+	if parent == nil {
+		c.flags, c.deadline, c.span, c.from = isRoot, 0, nil, nil
+		return
+	}
+	c.flags, c.deadline, c.span, c.from = parent.flags&isRepeat, parent.deadline, parent.span, parent.instance
+	if c.next = parent.child; c.next != nil {
+		c.next.previous = c
+	}
+	parent.child = c
+}
+
+// detach takes c from its parent.
+func (c *call) detach() {
+	if c.previous != nil {
+		c.previous.next = c.next
+	} else {
+		c.parent.child = c.next
+	}
+	if c.next != nil {
+		c.next.previous = c.previous
+	}
+	c.parent, c.previous, c.next = nil, nil, nil
+}
+
+// awaited reports whether a user or a queue still waits for what c does.
+func (c *call) awaited() bool {
+	for c.parent != nil {
+		c = c.parent
+	}
+	return c.flags&isRoot != 0
+}
+
+// culprit returns the service that c is waiting for: the one at the end of its oldest open calls.
+func (c *call) culprit() *service {
+	for c.child != nil {
+		for c = c.child; c.next != nil; {
+			c = c.next
+		}
+	}
+	return c.route.target.service
+}
+
+// MaxOpenCalls is the most calls that may be open at once. A run that needs more stops with a *LimitError.
+const MaxOpenCalls = 10_000_000
+
+// callStore hands out calls, and can list the open ones: kills and the end of
+// the run search it, which spares every call an entry in a list.
+type callStore struct {
+	free      *call // linked by next
+	exchanges *call // the free ones, likewise
+	all       [][]call
+	exchanged [][]exchange
+	size      int
+}
+
+func (r *run) newCall(parent *call, rt *route, role role) *call {
+	c := r.store.free
+	if c == nil {
+		c = r.growCalls()
+	}
+	r.store.free, c.next = c.next, nil
+	c.role = role
+	c.adopt(parent, rt, r.Now())
+	return c
+}
+
+// release gives back a call that has no parent, child, timer or place in a line.
+func (r *run) release(c *call) {
+	c.phase, c.flags = free, 0
+	if c.role == exchangeRole {
+		c.next, r.store.exchanges = r.store.exchanges, c
+	} else {
+		c.next, r.store.free = r.store.free, c
+	}
+}
+
+func (r *run) growCalls() *call {
+	slab := make([]call, r.slabSize())
+	r.store.all = append(r.store.all, slab)
+	for i := range slab {
+		c := &slab[len(slab)-1-i]
+		c.timer.Handler = c
+		r.release(c)
+	}
+	return r.store.free
+}
+
+// slabSize returns how many calls to make room for, and stops the run if that passes the limit.
+func (r *run) slabSize() int {
+	if r.store.size >= r.maxOpen && !r.Halted() {
+		worst := r.services[0]
+		for _, s := range r.services {
+			if s.queued() > worst.queued() || s.queued() == worst.queued() && s.open > worst.open {
+				worst = s
+			}
+		}
+		r.stop(worst, fmt.Sprintf("more than the limit of %d calls were open at once: %s is overloaded, with %d of them", r.maxOpen, worst.name, worst.open))
+	}
+	n := min(max(r.store.size/2, 32), 2048)
+	r.store.size += n
+	return n
+}
+
+// each visits every open call.
+func (s *callStore) each(visit func(*call)) {
+	for _, slab := range s.all {
+		for i := range slab {
+			if slab[i].phase != free {
+				visit(&slab[i])
+			}
+		}
+	}
+	for _, slab := range s.exchanged {
+		for i := range slab {
+			if slab[i].phase != free {
+				visit(&slab[i].call)
+			}
+		}
+	}
+}
+
+// Fire ends the wait that the call's timer was set for.
+func (c *call) Fire() {
+	r := c.route.run
+	switch c.phase {
+	case outbound:
+		r.arrive(c)
+	case inbound:
+		r.deliver(c)
+	case resendingCall, resendingAnswer:
+		r.resend(c)
+	case delaying:
+		r.afterDelay(c)
+	case backingOff:
+		r.beginRound(c.exchange)
+	case attempting:
+		r.hedge(c.exchange)
+	default:
+		r.giveUpWaiting(c)
+	}
+}

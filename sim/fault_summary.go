@@ -1,0 +1,110 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/sim/internal/kernel"
+)
+
+func (r *run) summarizeFault(f *fault) Fault {
+	s := Fault{Kind: f.Kind, Name: f.Name, Service: f.Service, Node: f.Node, Zone: f.Zone, Time: f.Time.Seconds(), Instances: f.count, Text: f.text()}
+	if f.ended != kernel.Never {
+		s.Duration = new(seconds(f.ended - f.Time.Std()))
+	} else if f.Duration != nil && f.Kind != model.RolloutFault {
+		s.Duration = new(f.Duration.Seconds())
+	}
+	s.NoEffect = r.futility(f)
+	return s
+}
+
+// text returns the fault in a few words that can follow "the".
+func (f *fault) text() string {
+	target := f.Service
+	if f.Operation != "" {
+		target += "." + f.Operation
+	}
+	if f.count > 0 && (!f.whole() || f.Kind == model.StartFault) {
+		target = plural(int64(f.count), "instance") + suffix(" of ", target)
+	}
+	switch site := suffix("node ", f.Node) + suffix("zone ", f.Zone); {
+	case f.Node != "" && f.Zone != "":
+		target = cmp.Or(target, "everything") + " on node " + f.Node
+	case target == "":
+		target = site
+	default:
+		target += suffix(" in ", site)
+	}
+	switch f.Kind {
+	case model.LatencyFault:
+		return fmt.Sprintf("%s latency on %s", duration(f.Delay.Expected()), target)
+	case model.LossFault:
+		return fmt.Sprintf("%s packet loss on %s", percent(f.share()), target)
+	case model.ErrorsFault:
+		return fmt.Sprintf("%s errors on %s", percent(f.share()), target)
+	case model.CPUFault:
+		return "CPU hog on " + target
+	case model.MemoryFault:
+		return "memory hog on " + target
+	case model.IOFault:
+		return "I/O fault on " + target
+	case model.LoadFault:
+		return fmt.Sprintf("%g-fold load%s", *f.Factor, suffix(" on ", target))
+	case model.PartitionFault:
+		return "partition of " + target + suffix(" from ", f.Peer)
+	}
+	return f.Kind + " of " + target
+}
+
+func (f *fault) share() float64 {
+	if f.Rate == nil {
+		return 1
+	}
+	return float64(*f.Rate)
+}
+
+// futility says why a fault could have no effect, or returns "".
+func (r *run) futility(f *fault) string {
+	in := func(test func(*service) bool) bool {
+		if f.service != nil {
+			return test(f.service)
+		}
+		return slices.ContainsFunc(r.services, test)
+	}
+	switch {
+	case !f.began:
+		return "it begins after the run has ended"
+	case !f.touched && f.Kind == model.LoadFault:
+		return "no generator sends to its target"
+	case !f.touched:
+		return "no instance matched it"
+	case f.share() == 0:
+		return "its rate is 0"
+	case f.Kind == model.MemoryFault && !in(func(s *service) bool { return s.config.Memory != nil }):
+		return `its target declares no "memory"`
+	case f.Kind == model.IOFault && !in(f.meetsIO):
+		return `its target declares no "io" calls that it acts on`
+	case f.onLinks && !slices.ContainsFunc(r.routes, f.meetsRoute):
+		return "no call goes the way that it acts on"
+	}
+	return ""
+}
+
+func (f *fault) meetsIO(s *service) bool {
+	for _, op := range s.operations {
+		for kind, n := range op.config.IO.All() {
+			if n > 0 && (f.Operation == "" || f.Operation == op.name) && (f.ioWord(kind) != "" || !f.Delay.IsZero()) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (f *fault) meetsRoute(rt *route) bool {
+	probe := call{route: rt}
+	return (f.service == nil || f.service == rt.target.service) && f.concerns(&probe, false) ||
+		rt.source != nil && (f.service == nil || f.service == rt.source.service) && f.concerns(&probe, true)
+}

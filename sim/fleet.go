@@ -1,0 +1,159 @@
+package sim
+
+import (
+	"slices"
+	"time"
+
+	"github.com/misim/misim/model"
+)
+
+// A fleet is the bookkeeping of a service's instances.
+type fleet struct {
+	sites   []model.Node
+	started int // ever
+	running int
+	awaited int // replacements that have yet to be started
+	kills   int64
+	// The fewest and the most that have run since the warm-up.
+	fewest, most int
+
+	// Integrals over time up to updated, in nanoseconds: of the running instances, and of the cores that serve.
+	updated                time.Duration
+	instanceTime, coreTime float64
+	cores                  int
+	// The core time that dead instances used for calls and for hogs.
+	done, taken float64
+
+	primary *instance
+	vacant  time.Duration // until when there is no primary
+}
+
+// size returns the instances that run or are on their way.
+func (s *service) size() int {
+	n := s.fleet.awaited
+	for _, at := range s.instances {
+		if at.state <= running {
+			n++
+		}
+	}
+	return n
+}
+
+// regroup brings a service's lists and counts in line with the states of its instances.
+func (r *run) regroup(s *service) {
+	f := &s.fleet
+	elapsed := float64(r.Now() - f.updated)
+	f.instanceTime += elapsed * float64(f.running)
+	f.coreTime += elapsed * float64(f.cores)
+	f.updated = r.Now()
+
+	before, serving := f.running, 0
+	f.running = 0
+	s.routable = slices.DeleteFunc(s.routable, func(at *instance) bool { return !at.unnoticed })
+	s.instances = slices.DeleteFunc(s.instances, func(at *instance) bool { return at.state == dead })
+	for _, at := range s.instances {
+		if at.state == running {
+			f.running++
+			s.routable = append(s.routable, at)
+		}
+		if at.state != starting {
+			serving++
+		}
+	}
+	slices.SortFunc(s.routable, func(a, b *instance) int { return a.number - b.number })
+	if s.config.Balancer == "primary" {
+		r.electPrimary(s)
+		serving = min(serving, 1)
+	}
+	f.cores = serving * s.config.Cores
+	f.fewest, f.most = min(f.fewest, f.running), max(f.most, f.running)
+
+	s.hosts = s.hosts[:0]
+	for _, at := range s.routable {
+		s.hosts = append(s.hosts, &at.Host)
+	}
+	s.balancer.Reset(s.hosts)
+	if f.running != before && r.observer.Instances != nil {
+		r.observer.Instances(r.Now(), s.name, f.running)
+	}
+	for _, q := range s.queues {
+		q.wake()
+	}
+}
+
+// electPrimary cuts the routable instances down to one. A planned shutdown hands over at once; a death takes the failover time.
+func (r *run) electPrimary(s *service) {
+	f := &s.fleet
+	if f.primary != nil && !slices.Contains(s.routable, f.primary) {
+		if f.primary.state == dead && f.primary.killed {
+			f.vacant = r.Later(s.config.Failover.Std())
+			r.calendar.At(f.vacant, func() { r.regroup(s) })
+		}
+		f.primary = nil
+	}
+	if i := slices.IndexFunc(s.routable, func(at *instance) bool { return at.state == running }); f.primary == nil && i >= 0 && r.Now() >= f.vacant {
+		f.primary = s.routable[i]
+	}
+	s.routable = slices.DeleteFunc(s.routable, func(at *instance) bool { return at != f.primary })
+}
+
+// newSeats returns seats for more instances, each where the service has the fewest,
+// among the sites that are wanted and not lost. It returns none if there is no such site.
+func (r *run) newSeats(s *service, n int, wanted func(model.Node) bool) []*seat {
+	sites, crowd := s.fleet.sites, map[model.Node]int{}
+	if len(sites) == 0 {
+		sites = []model.Node{{}}
+	}
+	sites = slices.DeleteFunc(slices.Clone(sites), func(site model.Node) bool {
+		return wanted != nil && !wanted(site) || r.siteLost(s, site)
+	})
+	for _, at := range s.instances {
+		if at.state <= running {
+			crowd[at.seat.site]++
+		}
+	}
+	var seats []*seat
+	for len(seats) < n && len(sites) > 0 {
+		site := slices.MinFunc(sites, func(a, b model.Node) int { return crowd[a] - crowd[b] })
+		crowd[site]++
+		seats = append(seats, &seat{site: site})
+	}
+	return seats
+}
+
+// usage is what a service has done since the start. Times are in nanoseconds.
+type usage struct {
+	serviceCounts
+	at                     time.Duration
+	done, taken, coreTime  float64
+	instanceTime, openTime float64
+}
+
+func (s *service) usage(now time.Duration) usage {
+	f := &s.fleet
+	elapsed := float64(now - f.updated)
+	u := usage{
+		serviceCounts: s.counts, at: now, done: f.done, taken: f.taken,
+		coreTime:     f.coreTime + elapsed*float64(f.cores),
+		instanceTime: f.instanceTime + elapsed*float64(f.running),
+		openTime:     s.openTime + float64(s.open)*float64(now),
+	}
+	for _, at := range s.instances {
+		done, taken := at.cpu.usage(now)
+		u.done, u.taken = u.done+done, u.taken+taken
+	}
+	return u
+}
+
+// utilization returns the share of the core time since an earlier usage that was used, or NaN if there was none.
+func (u *usage) utilization(since *usage) float64 {
+	if u.coreTime == since.coreTime {
+		return nan
+	}
+	return rounded(min(max((u.done+u.taken-since.done-since.taken)/(u.coreTime-since.coreTime), 0), 1))
+}
+
+// meanOpen returns the mean number of open calls since an earlier usage.
+func (u *usage) meanOpen(since *usage) float64 {
+	return rounded(max(u.openTime-since.openTime, 0) / float64(u.at-since.at))
+}

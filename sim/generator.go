@@ -1,0 +1,125 @@
+package sim
+
+import (
+	"math"
+	"time"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/sim/internal/kernel"
+)
+
+// A generator sends user requests. Its pacer says when.
+type generator struct {
+	run    *run
+	config *model.Generator
+	route  *route
+	entry  *entry
+	pacer  pacer
+	stop   time.Duration
+	base   float64 // the experiment's load factor
+	factor float64 // that, times the factors of the load faults in force
+	begun  bool
+}
+
+// A pacer is one way of timing requests.
+type pacer interface {
+	// retune is called at the generator's start, and whenever its factor has changed.
+	retune()
+	// answered is called when a request has ended, with the time that it took.
+	answered(took time.Duration)
+}
+
+func (g *generator) begin() {
+	g.begun = true
+	g.pacer.retune()
+}
+
+// active reports whether the generator may still send.
+func (g *generator) active() bool { return g.run.Now() < g.stop && !g.run.Halted() }
+
+func (g *generator) send(requests int) {
+	r, rt := g.run, g.route
+	for ; requests > 0 && !r.Halted(); requests-- {
+		g.entry.noteSent(r)
+		rt.counts.calls++
+		if rt.policy != nil {
+			e := r.newExchange(nil, rt)
+			e.span = r.tracer.begin(g.entry)
+			r.beginExchange(e)
+			continue
+		}
+		c := r.newCall(nil, rt, attemptRole)
+		if root := r.tracer.begin(g.entry); root != nil {
+			c.span = root.child(c)
+		}
+		r.dispatch(c)
+	}
+}
+
+func (g *generator) ended(root *call) {
+	if root.result.status == failed && root.role == attemptRole {
+		g.route.counts.failed++
+	}
+	g.entry.noteEnded(g.run, root)
+	g.pacer.answered(g.run.Now() - root.sent)
+}
+
+// retuneGenerators follows the start or the end of a load fault.
+func (r *run) retuneGenerators(changed *fault) {
+	for _, g := range r.generators {
+		if !changed.loads(g) {
+			continue
+		}
+		changed.touched, g.factor = true, g.base
+		for _, f := range r.active {
+			if f.loads(g) {
+				g.factor *= *f.Factor
+			}
+		}
+		if g.begun {
+			g.pacer.retune()
+		}
+	}
+}
+
+func (f *fault) loads(g *generator) bool {
+	return f.Kind == model.LoadFault && !g.config.Probe &&
+		(f.Service == "" || f.Service == g.config.Service) && (f.Operation == "" || f.Operation == g.config.Operation)
+}
+
+// A schedulePacer sends the bursts of a schedule.
+type schedulePacer struct {
+	*generator
+	timer    kernel.Timer
+	next     int
+	passes   int
+	offset   time.Duration // of the present pass
+	fraction float64       // of a request, left over by a factor and carried to the next burst
+}
+
+func (p *schedulePacer) retune() {
+	if p.timer.Handler == nil && len(p.config.Schedule) > 0 {
+		p.timer.Handler, p.offset, p.fraction = p, p.config.Start.Std(), 0.5
+		p.run.At(&p.timer, p.offset+p.config.Schedule[0].Time.Std())
+	}
+}
+
+func (*schedulePacer) answered(time.Duration) {}
+
+func (p *schedulePacer) Fire() {
+	if !p.active() {
+		return
+	}
+	bursts, repeat := p.config.Schedule, p.config.Repeat
+	var whole float64
+	whole, p.fraction = math.Modf(p.fraction + p.factor*float64(bursts[p.next].Requests))
+	if p.next++; p.next == len(bursts) {
+		if p.passes++; repeat != nil && (repeat.Passes == nil || p.passes < *repeat.Passes) {
+			p.next, p.offset = 0, p.run.Later(repeat.Gap.Std())
+		}
+	}
+	if p.next < len(bursts) {
+		p.run.At(&p.timer, p.offset+bursts[p.next].Time.Std())
+	}
+	p.send(int(min(whole, MaxOpenCalls*2)))
+}

@@ -1,0 +1,95 @@
+package sim
+
+import (
+	"math"
+	"time"
+)
+
+// A history is what the findings need to know of a service over time. It is taken
+// on a grid of its own, so that they do not depend on the experiment's datapoints.
+type history struct {
+	warm, last usage // at the end of the warm-up, and at the last look
+	peak       float64
+
+	// The present stretch of saturation, the first that counted, and the sum of those that did.
+	spell, first spell
+	saturated    time.Duration
+
+	amplification float64 // the most attempts for each that would have been sent without retries and hedges
+	amplifiedAt   time.Duration
+
+	lowestHitRate, lastHitRate float64
+	coldestAt                  time.Duration
+}
+
+type spell struct {
+	from, to time.Duration
+	calls    int64
+}
+
+// counts reports whether a spell is more than a busy period of a healthy queue.
+func (s spell) counts() bool { return s.to-s.from >= 3*time.Second && s.calls >= 20 }
+
+// historyStep is a second, or more where that would mean more than 600 looks or 200,000 looks at a service.
+func (r *run) historyStep() time.Duration {
+	looks := max(min(600, 200_000/len(r.services)), 20)
+	return ((r.end-1)/time.Duration(looks)/time.Second + 1) * time.Second
+}
+
+// endWarmup starts the figures afresh.
+func (r *run) endWarmup() {
+	for _, s := range r.services {
+		now := s.usage(r.Now())
+		s.history = history{warm: now, last: now, lowestHitRate: 1}
+		s.fleet.fewest, s.fleet.most, s.fleet.kills = s.fleet.running, s.fleet.running, 0
+		for _, op := range s.operations {
+			op.counts = operationCounts{}
+		}
+	}
+	for _, rt := range r.routes {
+		rt.counts = routeCounts{}
+	}
+}
+
+func (r *run) look() {
+	if r.Now() <= r.warmup {
+		return
+	}
+	for _, s := range r.services {
+		s.history.add(s.usage(r.Now()), r.Now() == r.end)
+	}
+}
+
+func (h *history) add(now usage, final bool) {
+	const saturation, enough = 0.95, 10
+	utilization := now.utilization(&h.last)
+	if utilization > h.peak {
+		h.peak = utilization
+	}
+	busy := utilization >= saturation
+	if busy {
+		if h.spell.to == 0 {
+			h.spell.from = h.last.at
+		}
+		h.spell.to, h.spell.calls = now.at, h.spell.calls+now.calls-h.last.calls
+	}
+	if !busy || final {
+		if h.spell.counts() {
+			if h.saturated == 0 {
+				h.first = h.spell
+			}
+			h.saturated += h.spell.to - h.spell.from
+		}
+		h.spell = spell{}
+	}
+	attempts := now.attempts - h.last.attempts
+	if firsts := attempts - (now.repeats - h.last.repeats); firsts >= enough && float64(attempts)/float64(firsts) > h.amplification {
+		h.amplification, h.amplifiedAt = float64(attempts)/float64(firsts), h.last.at
+	}
+	if rate := now.hitRate(&h.last); !math.IsNaN(rate) && now.hits+now.misses-h.last.hits-h.last.misses >= enough {
+		if h.lastHitRate = rate; rate < h.lowestHitRate {
+			h.lowestHitRate, h.coldestAt = rate, h.last.at
+		}
+	}
+	h.last = now
+}

@@ -1,0 +1,232 @@
+package sim
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/patterns"
+)
+
+// This file is how instances come and go.
+
+// populate gives a service the instances that it has at the start: running and warm.
+func (r *run) populate(s *service) {
+	for i := range s.config.Instances {
+		place := new(seat)
+		if sites := s.fleet.sites; len(sites) > 0 {
+			place.site = sites[i%len(sites)]
+		}
+		r.newInstance(s, place).state = running
+	}
+	if s.config.Instances == 0 && r.observer.Instances != nil {
+		r.observer.Instances(0, s.name, 0)
+	}
+	s.fleet.fewest = s.config.Instances
+	r.regroup(s)
+}
+
+// launch starts an instance in each seat. They take calls after the service's startup time.
+func (r *run) launch(s *service, seats []*seat) []*instance {
+	if r.instances+len(seats) > model.MaxInstances {
+		r.stop(s, fmt.Sprintf("more instances of %s would pass the limit of %d", s.name, model.MaxInstances))
+		return nil
+	}
+	launched := make([]*instance, len(seats))
+	for i, place := range seats {
+		launched[i] = r.newInstance(s, place)
+		for _, op := range s.operations {
+			if op.cache != nil {
+				op.cache.empty(launched[i])
+			}
+		}
+		r.inheritFaults(launched[i])
+	}
+	ready := func() {
+		for _, at := range launched {
+			r.ready(at)
+		}
+		r.regroup(s)
+	}
+	if s.config.Startup == 0 {
+		ready()
+	} else if len(launched) > 0 {
+		r.calendar.After(s.config.Startup.Std(), ready)
+	}
+	return launched
+}
+
+func (r *run) ready(at *instance) {
+	if at.state != starting {
+		return
+	}
+	at.state = running
+	if cold := at.service.config.Cold; cold != nil {
+		at.coldUntil = r.Later(cold.Duration.Std())
+	}
+	r.applyFaults(at)
+}
+
+// kill ends instances at once and fails their open calls.
+func (r *run) kill(victims []*instance) {
+	open := false
+	for _, at := range victims {
+		detection := at.service.config.Detection.Std()
+		at.killed, at.unnoticed = true, at.state == running && detection > 0
+		at.service.fleet.kills++
+		open = open || at.open > 0
+		r.bury(at)
+	}
+	if open {
+		r.store.each(func(c *call) {
+			if c.flags&isAdmitted != 0 && c.instance.state == dead {
+				r.abort(c, c.instance.service.failure(killed))
+			}
+		})
+	}
+	for _, group := range byService(victims) {
+		s := group[0].service
+		r.regroup(s)
+		if s.config.Detection > 0 {
+			r.calendar.After(s.config.Detection.Std(), func() {
+				for _, at := range group {
+					at.unnoticed = false
+				}
+				r.regroup(s)
+			})
+		}
+	}
+}
+
+// retire takes instances out of the balancer and lets them finish their calls.
+func (r *run) retire(leaving []*instance) {
+	for _, group := range byService(leaving) {
+		s := group[0].service
+		for _, at := range group {
+			if at.state = draining; at.Open == 0 {
+				r.bury(at)
+			}
+		}
+		r.regroup(s)
+		if s.config.Grace != nil {
+			r.calendar.After(s.config.Grace.Std(), func() { r.kill(only(group, draining)) })
+		}
+	}
+}
+
+// shutDown ends a draining instance whose last call has been answered.
+func (r *run) shutDown(at *instance) {
+	r.bury(at)
+	r.regroup(at.service)
+}
+
+func (r *run) bury(at *instance) {
+	at.state = dead
+	r.instances--
+	done, taken := at.cpu.usage(r.Now())
+	at.service.fleet.done += done
+	at.service.fleet.taken += taken
+	for _, g := range [...]*gate{at.workers, at.cores} {
+		if g != nil {
+			g.shut = true
+		}
+	}
+	for i := range at.operations {
+		at.operations[i].guard.endPeriod(r)
+	}
+	for i := range at.clients {
+		at.clients[i].breaker.endPeriod(r)
+	}
+}
+
+// restart brings killed instances back after their back-off.
+func (r *run) restart(victims []*instance) {
+	for _, at := range victims {
+		s, config := at.service, at.service.config.Restart
+		if config == nil {
+			config = &model.Restart{Backoff: model.Seconds(10), MaxBackoff: model.Seconds(300), Reset: model.Seconds(600)}
+		}
+		if r.Now()-at.born >= config.Reset.Std() {
+			at.seat.restarts = 0
+		}
+		at.seat.restarts++
+		s.fleet.awaited++
+		r.calendar.After(patterns.RestartDelay(config, at.seat.restarts), func() { r.replace([]*instance{at}) })
+	}
+}
+
+// replace starts the awaited replacements of dead instances. A seat that another kill
+// still holds waits for the end of that one, and a seat whose site is lost for good moves.
+func (r *run) replace(gone []*instance) {
+	for _, group := range byService(gone) {
+		s := group[0].service
+		var seats []*seat
+		displaced := 0
+		for _, at := range group {
+			if f := r.holder(at); f != nil {
+				f.hit = append(f.hit, at)
+				continue
+			}
+			if s.fleet.awaited--; r.siteLost(s, at.seat.site) {
+				displaced++
+			} else {
+				seats = append(seats, at.seat)
+			}
+		}
+		r.launch(s, seats)
+		r.launch(s, r.newSeats(s, displaced, nil))
+	}
+}
+
+// holder returns a kill with an end that keeps every instance like this one down, or nil.
+func (r *run) holder(at *instance) *fault {
+	for _, f := range r.active {
+		if f.Kind == model.KillFault && f.Duration != nil && f.whole() && f.covers(at.service, at.seat.site) {
+			return f
+		}
+	}
+	return nil
+}
+
+// siteLost reports whether a kill of a whole node or zone is in force there.
+func (r *run) siteLost(s *service, site model.Node) bool {
+	return slices.ContainsFunc(r.active, func(f *fault) bool {
+		return f.Kind == model.KillFault && f.whole() && !f.Restart && (f.Node != "" || f.Zone != "") && f.covers(s, site)
+	})
+}
+
+// checkMemory kills and restarts an instance that needs more than its limit.
+func (r *run) checkMemory(at *instance) {
+	memory := at.service.config.Memory
+	need := memory.Base + memory.PerCall*model.Megabytes(at.open)
+	for _, f := range at.faults {
+		need += f.megabytes(memory)
+	}
+	if need <= memory.Limit || at.doomed {
+		return
+	}
+	at.doomed = true
+	r.calendar.After(0, func() { // not in the middle of an arrival
+		victims := only([]*instance{at}, running)
+		r.kill(only([]*instance{at}, running, draining))
+		r.restart(victims)
+	})
+}
+
+// only returns a new list of the instances in the given states.
+func only(instances []*instance, states ...instanceState) []*instance {
+	return slices.DeleteFunc(slices.Clone(instances), func(at *instance) bool { return !slices.Contains(states, at.state) })
+}
+
+// byService splits instances into a list for each service.
+func byService(instances []*instance) [][]*instance {
+	sorted := slices.Clone(instances)
+	slices.SortStableFunc(sorted, func(a, b *instance) int { return int(a.service.index - b.service.index) })
+	var groups [][]*instance
+	for start, i := 0, 1; i <= len(sorted); i++ {
+		if i == len(sorted) || sorted[i].service != sorted[start].service {
+			groups, start = append(groups, sorted[start:i]), i
+		}
+	}
+	return groups
+}

@@ -1,0 +1,223 @@
+package sim
+
+import (
+	"slices"
+	"time"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/patterns"
+	"github.com/misim/misim/sim/internal/stats"
+)
+
+// A route is the way from a caller, be it a dependency, a generator or a queue, to an operation.
+type route struct {
+	run    *run
+	target *operation
+	policy *policy // nil for a call that is simply sent and awaited
+	counts routeCounts
+	// instant says that nothing delays a message unless a fault does.
+	instant bool
+	// deferred makes every message go through a timer. On a cycle, that bounds the depth of the stack.
+	deferred        bool
+	queue           *queue // that an async dependency publishes to
+	out, back, zone stats.Sampler
+	source          *operation // nil for a generator or a queue
+	origin          origin     // of a generator or a queue
+	isFallback      bool
+}
+
+type routeCounts struct{ calls, retries, hedges, failed int64 }
+
+// An origin starts calls that have no parent, and hears of their ends.
+type origin interface{ ended(root *call) }
+
+// invoke calls the route's target on behalf of parent.
+func (r *run) invoke(parent *call, rt *route) {
+	rt.counts.calls++
+	switch {
+	case rt.queue != nil && rt.queue.publish():
+	case rt.policy != nil:
+		r.beginExchange(r.newExchange(parent, rt))
+	default:
+		r.dispatch(r.newAttempt(parent, rt))
+	}
+}
+
+func (r *run) newAttempt(parent *call, rt *route) *call {
+	c := r.newCall(parent, rt, attemptRole)
+	if c.span != nil {
+		c.span = c.span.child(c)
+	}
+	return c
+}
+
+// dispatch chooses an attempt's instance and sends it there.
+func (r *run) dispatch(c *call) {
+	s := c.route.target.service
+	s.counts.attempts++
+	if c.flags&isRepeat != 0 {
+		s.counts.repeats++
+	}
+	if len(s.hosts) == 0 || s.picky || r.linkFaults > 0 || c.route.queue != nil {
+		r.dispatchWithCare(c)
+		return
+	}
+	r.send(c, s.routable[s.balancer.Pick(s.hosts)])
+}
+
+func (r *run) dispatchWithCare(c *call) {
+	s := c.route.target.service
+	hosts := s.hosts
+	if e := c.attemptOf(); e != nil && e.client.outliers != nil {
+		if hosts = e.client.outliers.Usable(r.Now(), hosts, r.scratch); len(hosts) < len(s.hosts) {
+			r.scratch = hosts
+		}
+	}
+	switch {
+	case c.route.queue != nil: // it would not have come here if there were room
+		r.bounce(c, s.failure(rejected))
+	case c.from != nil && c.from.injectsError(c, true):
+		r.bounce(c, c.from.service.failure(errored))
+	case len(hosts) == 0:
+		r.bounce(c, s.failure(unavailable))
+	default:
+		r.send(c, s.pick(hosts, r.Now()))
+	}
+}
+
+func (s *service) pick(hosts []*patterns.Host, now time.Duration) *instance {
+	if s.balancer.NeedsBacklog() {
+		for _, at := range s.routable {
+			at.Backlog = at.cpu.backlog(now)
+		}
+	}
+	i := s.balancer.Pick(hosts)
+	if len(hosts) < len(s.hosts) {
+		i = slices.Index(s.hosts, hosts[i])
+	}
+	return s.routable[i]
+}
+
+func (r *run) send(c *call, to *instance) {
+	c.instance = to
+	c.flags |= isAssigned
+	to.Open++
+	if c.span != nil {
+		c.span.Instance = to.number
+	}
+	if c.route.instant && r.linkFaults == 0 {
+		r.arrive(c)
+		return
+	}
+	c.phase, c.resends = outbound, 0
+	r.transmit(c)
+}
+
+// answer sends a call's result back. With atOnce, which is safe at the top of an event, it may skip the timer.
+func (r *run) answer(c *call, atOnce bool) {
+	switch {
+	case c.parent == nil && c.flags&isRoot == 0:
+		r.release(c)
+	case atOnce && c.route.instant && r.linkFaults == 0:
+		r.deliver(c)
+	default:
+		c.phase, c.resends = inbound, 0
+		r.transmit(c)
+	}
+}
+
+// bounce hands a failure back without a journey.
+func (r *run) bounce(c *call, why result) {
+	c.phase, c.result = inbound, why
+	r.After(&c.timer, 0)
+}
+
+// transmit puts an outbound call or an inbound answer on the wire.
+func (r *run) transmit(c *call) {
+	rt := c.route
+	var delay time.Duration
+	if r.linkFaults > 0 {
+		var lost bool
+		if delay, lost = disturbance(c); lost {
+			r.lose(c)
+			return
+		}
+	}
+	if c.phase == outbound {
+		delay += rt.out.Draw()
+	} else {
+		delay += rt.back.Draw()
+	}
+	if !rt.zone.IsZero() && c.from.seat.site.Zone != c.instance.seat.site.Zone {
+		delay += rt.zone.Draw()
+	}
+	c.spent.network += delay
+	switch {
+	case delay == 0 && c.phase == outbound && !rt.deferred:
+		r.arrive(c)
+	case delay == r.wireDelay:
+		r.wire.Add(&c.wire, c)
+	default:
+		r.After(&c.timer, delay)
+	}
+}
+
+// Linux resends a lost segment after 200 ms, doubles the wait each time up to 120 s, and gives up after 15 resends: 924.6 s.
+const (
+	firstResend = 200 * time.Millisecond
+	lastResend  = 120 * time.Second
+	maxResends  = 15
+)
+
+func (r *run) lose(c *call) {
+	wait := min(firstResend<<c.resends, lastResend)
+	if c.phase == outbound {
+		c.phase = resendingCall
+	} else {
+		c.phase = resendingAnswer
+	}
+	c.spent.network += wait
+	r.After(&c.timer, wait)
+}
+
+func (r *run) resend(c *call) {
+	if c.resends++; c.resends > maxResends {
+		r.unassign(c)
+		r.bounce(c, c.route.target.service.failure(networkDown))
+		return
+	}
+	if c.phase == resendingCall {
+		c.phase = outbound
+	} else {
+		c.phase = inbound
+	}
+	r.transmit(c)
+}
+
+// disturbance returns what faults do to the message that c is about to send.
+// Latency and loss act on what leaves their target, as netem does. A partition acts on both directions.
+func disturbance(c *call) (delay time.Duration, lost bool) {
+	for _, calling := range [2]bool{true, false} {
+		at, peer := c.instance, c.from
+		if calling {
+			at, peer = c.from, c.instance
+		}
+		if at == nil {
+			continue
+		}
+		leaving := calling == (c.phase == outbound)
+		for _, f := range at.faults {
+			switch {
+			case !f.onLinks || !f.concerns(c, calling):
+			case f.Kind == model.PartitionFault:
+				// Those on the same side of the cut still reach each other.
+				lost = lost || peer == nil || !slices.Contains(peer.faults, f)
+			case f.Kind == model.LossFault:
+				lost = leaving && f.rate.Happens() || lost
+			case f.Kind == model.LatencyFault && leaving && f.rate.Happens():
+				delay = min(delay+f.delay.Draw(), model.MaxDuration.Std())
+			}
+		}
+	}
+	return delay, lost
+}

@@ -1,0 +1,136 @@
+package sim
+
+import (
+	"math"
+	"math/rand/v2"
+	"time"
+
+	"github.com/misim/misim/sim/internal/stats"
+)
+
+// A plan is the dependencies of an operation or of a group: stages that follow
+// each other, each of steps that are taken together.
+type plan struct {
+	stages [][]step
+	delay  stats.Sampler // of a group, after its last stage
+}
+
+// A step is a dependency, ready to run. It leads to a route, a group, one of some options, or nothing.
+type step struct {
+	chance stats.Chance
+	route  *route // set only for a single call, which is nearly every step
+	*branch
+}
+
+type branch struct {
+	repeat *stats.Sampler // in seconds, of which each is one time; nil for once
+	// inTurn says that the repeats are laps of the group. Otherwise they are taken at once.
+	inTurn  bool
+	call    *route
+	group   *plan
+	options []step
+	choice  stats.Choice
+	random  *rand.Rand
+}
+
+// callNextStage reports whether c has calls to wait for. Stages in which nothing is called are passed over.
+func (r *run) callNextStage(c *call) bool {
+	c.phase = calling
+	for {
+		for int(c.stage) < len(c.plan.stages) {
+			stage := c.plan.stages[c.stage]
+			c.stage++
+			for i := range stage {
+				r.take(c, &stage[i])
+			}
+			if c.child != nil {
+				return true
+			}
+		}
+		if c.role != groupRole || c.laps <= 1 || r.Halted() {
+			return false
+		}
+		c.laps--
+		c.stage = 0
+	}
+}
+
+func (r *run) take(parent *call, s *step) {
+	switch {
+	case !s.chance.Happens() || r.Halted():
+	case s.route != nil:
+		r.invoke(parent, s.route)
+	case s.inTurn:
+		r.beginGroup(parent, s.group, s.times())
+	default:
+		for n := s.times(); n > 0 && !r.Halted(); n-- {
+			switch {
+			case s.call != nil:
+				r.invoke(parent, s.call)
+			case s.group != nil:
+				r.beginGroup(parent, s.group, 1)
+			case s.options != nil:
+				r.take(parent, &s.options[s.choice.Pick(s.random)])
+			}
+		}
+	}
+}
+
+// times draws the number of repeats. A fraction is the chance of one more, which keeps the mean.
+func (b *branch) times() int32 {
+	if b.repeat == nil {
+		return 1
+	}
+	drawn := b.repeat.Draw()
+	n := drawn / time.Second
+	if fraction := drawn % time.Second; fraction > 0 && b.random.Float64() < fraction.Seconds() {
+		n++
+	}
+	return int32(min(n, math.MaxInt32))
+}
+
+func (r *run) beginGroup(parent *call, group *plan, laps int32) {
+	if laps > 0 {
+		c := r.newCall(parent, parent.route, groupRole)
+		c.instance, c.plan, c.laps = parent.instance, group, laps
+		r.advance(c)
+	}
+}
+
+// deliver hands an answer to whoever waits for it.
+func (r *run) deliver(c *call) {
+	parent := c.parent
+	if c.span != nil && c.role == attemptRole {
+		c.span.end(r.Now(), c.result)
+	}
+	switch {
+	case parent == nil:
+		if c.flags&isRoot != 0 {
+			c.route.origin.ended(c)
+		}
+		r.release(c)
+		return
+	case parent.role == exchangeRole:
+		r.attemptAnswered(parent.exchange, c)
+		return
+	}
+	c.detach()
+	answer := c.result
+	if parent.child == nil {
+		parent.spent.follow(&c.spent)
+	}
+	if answer.status == failed && c.role == attemptRole {
+		c.route.counts.failed++
+	}
+	r.release(c)
+	if answer.status == failed {
+		r.fail(parent, answer)
+		return
+	}
+	if answer != (result{}) {
+		parent.result.absorb(answer)
+	}
+	if parent.child == nil {
+		r.advance(parent)
+	}
+}

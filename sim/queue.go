@@ -1,0 +1,217 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/sim/internal/kernel"
+)
+
+// A queue holds the messages for an operation. It outlives every instance.
+type queue struct {
+	run         *run
+	route       *route
+	config      model.Consumer
+	concurrency int
+	counts      Queue
+
+	fresh   kernel.Ring[batch]
+	again   kernel.Ring[redelivery]
+	waiting int64 // in both
+	timer   kernel.Timer
+	turn    int // the instance to offer the next message to
+
+	peaks []*queuePeaks // the first is of the whole run
+	drain drainWatch
+}
+
+// A batch is messages published at nearly one time.
+type batch struct {
+	published time.Duration
+	messages  int64
+}
+
+type redelivery struct {
+	published, due time.Duration
+	deliveries     int32
+}
+
+// publish reports whether the queue had room for a message.
+func (q *queue) publish() bool {
+	if q.config.Size != nil && q.counts.Backlog >= int64(*q.config.Size) {
+		q.counts.Refused++
+		return false
+	}
+	now := q.run.Now()
+	// A message joins the last batch if that makes it older by a thousandth of the
+	// oldest one's age at most, so a backlog's memory grows with the log of its age.
+	if q.fresh.Len() > 0 && (now-q.fresh.Last().published) <= (now-q.fresh.First().published)/1000 {
+		q.fresh.Last().messages++
+	} else {
+		q.fresh.Push(batch{now, 1})
+	}
+	q.counts.Published++
+	q.counts.Backlog++
+	q.addWaiting(1)
+	q.note()
+	q.wake()
+	return true
+}
+
+// wake has the queue look for free consumers, at the top of an event of its own.
+func (q *queue) wake() {
+	if q.waiting > 0 {
+		q.run.After(&q.timer, 0)
+	}
+}
+
+func (q *queue) addWaiting(n int64) {
+	q.drain.update(q.run.Now(), q.waiting > 0, q.waiting+n > 0)
+	q.waiting += n
+}
+
+// Fire delivers messages while there are consumers for them, redeliveries first.
+func (q *queue) Fire() {
+	r := q.run
+	q.note()
+	for !r.Halted() {
+		due := q.again.Len() > 0 && q.again.First().due <= r.Now()
+		if !due && q.fresh.Len() == 0 {
+			if q.again.Len() > 0 {
+				r.At(&q.timer, q.again.First().due)
+			}
+			return
+		}
+		at := q.freeConsumer()
+		if at == nil {
+			return
+		}
+		c := r.newCall(nil, q.route, attemptRole)
+		if due {
+			c.sent, c.laps = q.again.First().published, q.again.First().deliveries+1
+			q.again.Drop()
+			q.counts.Redelivered++
+		} else {
+			c.sent, c.laps = q.fresh.First().published, 1
+			if q.fresh.First().messages--; q.fresh.First().messages == 0 {
+				q.fresh.Drop()
+			}
+		}
+		q.addWaiting(-1)
+		at.operations[q.route.target.slot].consuming++
+		r.send(c, at)
+	}
+}
+
+func (q *queue) freeConsumer() *instance {
+	op := q.route.target
+	candidates := op.service.routable
+	for range candidates {
+		q.turn = (q.turn + 1) % len(candidates)
+		if at := candidates[q.turn]; at.state == running && at.operations[op.slot].consuming < q.concurrency {
+			return at
+		}
+	}
+	return nil
+}
+
+func (q *queue) ended(c *call) {
+	c.instance.operations[q.route.target.slot].consuming--
+	switch limit := q.config.Deliveries; {
+	case c.result.status != failed:
+		q.counts.Consumed++
+		q.counts.Backlog--
+	case limit != nil && int(c.laps) >= *limit:
+		q.counts.Dead++
+		q.counts.Backlog--
+		for _, p := range q.peaks {
+			if p.covers(q.run.Now()) {
+				p.dead++
+			}
+		}
+	default:
+		q.again.Push(redelivery{c.sent, q.run.Later(q.config.Redelivery.Std()), c.laps})
+		q.addWaiting(1)
+	}
+	q.wake()
+}
+
+// age returns that of the oldest message among the next to be delivered and to be delivered again.
+func (q *queue) age() time.Duration {
+	oldest := q.run.Now()
+	if q.fresh.Len() > 0 {
+		oldest = q.fresh.First().published
+	}
+	if q.again.Len() > 0 {
+		oldest = min(oldest, q.again.First().published)
+	}
+	return q.run.Now() - oldest
+}
+
+// queuePeaks holds the worst of a queue within a stretch of time.
+type queuePeaks struct {
+	from, to      time.Duration
+	backlog, dead int64
+	age           time.Duration
+	backlogAt     time.Duration
+}
+
+func (p *queuePeaks) covers(now time.Duration) bool { return p.from <= now && now <= p.to }
+
+// watch returns the peaks of a stretch that has yet to begin.
+func (q *queue) watch(from, to time.Duration) *queuePeaks {
+	p := &queuePeaks{from: from, to: to}
+	q.peaks = append(q.peaks, p)
+	q.run.calendar.At(from, q.note)
+	q.run.calendar.At(to, q.note)
+	return p
+}
+
+func (q *queue) note() {
+	now, age := q.run.Now(), q.age()
+	for _, p := range q.peaks {
+		if !p.covers(now) {
+			continue
+		}
+		if p.age = max(p.age, age); q.counts.Backlog > p.backlog {
+			p.backlog, p.backlogAt = q.counts.Backlog, now
+		}
+	}
+}
+
+// A drainWatch measures the longest time for which messages waited without a break
+// since the last fault. The first empty moment would not do: a queue that
+// has lost half its consumers is empty as the fault begins, and never again.
+type drainWatch struct {
+	disturbed      bool
+	since, longest time.Duration
+}
+
+func (w *drainWatch) restart(now time.Duration) { *w = drainWatch{disturbed: true, since: now} }
+
+func (w *drainWatch) update(now time.Duration, waited, waits bool) {
+	switch {
+	case waits && !waited:
+		w.since = now
+	case waited && !waits:
+		w.longest = max(w.longest, now-w.since)
+	}
+}
+
+// drained returns the seconds that the queue took to drain, or NaN if it is still at it.
+func (q *queue) drained() float64 {
+	w := &q.drain
+	switch open := q.run.Now() - w.since; {
+	case !w.disturbed:
+		return 0
+	case q.waiting > 0 && open > w.longest && open > time.Second:
+		return nan
+	}
+	return seconds(w.longest)
+}
+
+func (q *queue) summary() Queue {
+	s := q.counts
+	s.MaxBacklog, s.MaxAge, s.Drain = q.peaks[0].backlog, seconds(q.peaks[0].age), known(q.drained())
+	return s
+}

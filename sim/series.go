@@ -1,0 +1,217 @@
+package sim
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/misim/misim/sim/internal/stats"
+)
+
+// Limits on the size of series: the points in one, and the points of all services and entries together.
+const (
+	maxPoints = 100_000
+	maxCells  = 2_000_000
+)
+
+// recent sums up the requests of the present interval.
+type recent struct {
+	sent     int64
+	ended    [3]int64 // by status
+	failures causeCounts
+	latency  stats.Histogram
+}
+
+func (c *recent) note(took time.Duration, how result) {
+	switch c.ended[how.status]++; how.status {
+	case succeeded:
+		c.latency.Add(took)
+	case failed:
+		c.failures[how.cause]++
+	}
+}
+
+// A recorder takes the points of a run's series.
+type recorder struct {
+	run      *run
+	points   int
+	time     []float64
+	all      recent
+	total    EntrySeries
+	entries  []EntrySeries
+	services []ServiceSeries
+	queues   []QueueSeries
+	last     []usage
+}
+
+// planSeries starts a recorder for the given datapoints, unless they are 0.
+func (r *run) planSeries(datapoints *int) {
+	points, step := 0, time.Duration(0)
+	switch {
+	case datapoints == nil:
+		step = roundStep(r.end / 200)
+	case *datapoints == 0:
+		return
+	case *datapoints < 0:
+		step = time.Second
+	default:
+		points = int(min(time.Duration(*datapoints), r.end))
+	}
+	if step > 0 {
+		points = int((r.end + step - 1) / step)
+	}
+	if most := max(min(maxPoints, maxCells/(len(r.services)+len(r.entries))), 1); points > most {
+		if datapoints != nil {
+			r.warnings = append(r.warnings, fmt.Sprintf("charts have %d points, not the %d asked for: that is the limit for a model of this size", most, points))
+		}
+		points, step = most, 0
+	}
+	if r.brief {
+		return
+	}
+	r.recorder = &recorder{
+		run: r, points: points, entries: make([]EntrySeries, len(r.entries)), queues: make([]QueueSeries, len(r.queues)),
+		services: make([]ServiceSeries, len(r.services)), last: make([]usage, len(r.services)),
+	}
+	for _, e := range r.entries {
+		e.recent = new(recent)
+	}
+	r.observe(func(n int) time.Duration {
+		if step > 0 {
+			return step * time.Duration(n)
+		}
+		whole, rest := r.end/time.Duration(points), r.end%time.Duration(points)
+		return whole*time.Duration(n) + rest*time.Duration(n)/time.Duration(points)
+	}, r.recorder.record)
+}
+
+// roundStep returns the nearest of 1, 2 and 5 times a power of ten.
+func roundStep(d time.Duration) time.Duration {
+	power := time.Duration(math.Pow(10, math.Floor(math.Log10(float64(max(d, 1))))))
+	switch ratio := float64(d) / float64(power); {
+	case ratio > 7:
+		return 10 * power
+	case ratio > 3.2:
+		return 5 * power
+	case ratio > 1.4:
+		return 2 * power
+	}
+	return power
+}
+
+func (rec *recorder) record() {
+	r := rec.run
+	for i, e := range r.entries {
+		rec.all.add(e.recent)
+		rec.recordRequests(&rec.entries[i], e.recent)
+	}
+	rec.recordRequests(&rec.total, &rec.all)
+	for i, s := range r.services {
+		rec.recordService(&rec.services[i], s, &rec.last[i])
+	}
+	for i, q := range r.queues {
+		rec.add(&rec.queues[i].Backlog, float64(q.counts.Backlog))
+		rec.add(&rec.queues[i].Age, seconds(q.age()))
+	}
+	rec.time = append(rec.time, seconds(r.Now()))
+}
+
+func (c *recent) add(o *recent) {
+	c.sent += o.sent
+	for i, n := range o.ended {
+		c.ended[i] += n
+	}
+	for i, n := range o.failures {
+		c.failures[i] += n
+	}
+	c.latency.Merge(&o.latency)
+}
+
+// add sets the present point of a series.
+func (rec *recorder) add(series *[]float64, value float64) {
+	if *series == nil {
+		*series = make([]float64, rec.points)
+	}
+	(*series)[len(rec.time)] = value
+}
+
+func (rec *recorder) addFailures(series *map[Cause][]float64, now, before *causeCounts) {
+	if *series == nil {
+		*series = map[Cause][]float64{}
+	}
+	for c := range causeCount {
+		if n := now[c] - before[c]; n > 0 {
+			values := (*series)[c.name()]
+			rec.add(&values, float64(n))
+			(*series)[c.name()] = values
+		}
+	}
+}
+
+func (rec *recorder) recordRequests(s *EntrySeries, c *recent) {
+	rec.add(&s.Sent, float64(c.sent))
+	rec.add(&s.Succeeded, float64(c.ended[succeeded]))
+	rec.add(&s.Degraded, float64(c.ended[degraded]))
+	rec.add(&s.Failed, float64(c.ended[failed]))
+	rec.addFailures(&s.Failures, &c.failures, new(causeCounts))
+	rec.add(&s.Mean, rounded(c.latency.Mean()))
+	rec.add(&s.P50, c.latency.Quantile(0.5, 0))
+	rec.add(&s.P95, c.latency.Quantile(0.95, 0))
+	rec.add(&s.P99, c.latency.Quantile(0.99, 0))
+	c.latency.Clear()
+	*c = recent{latency: c.latency}
+}
+
+func (rec *recorder) recordService(series *ServiceSeries, s *service, last *usage) {
+	now := s.usage(rec.run.Now())
+	rec.add(&series.Utilization, now.utilization(last))
+	rec.add(&series.Open, now.meanOpen(last))
+	rec.add(&series.Queued, float64(s.queued()))
+	rec.add(&series.Instances, float64(s.fleet.running))
+	rec.add(&series.Calls, float64(now.calls-last.calls))
+	rec.addFailures(&series.Failures, &now.failures, &last.failures)
+	if slices.ContainsFunc(s.operations, func(op *operation) bool { return op.cache != nil }) {
+		rec.add(&series.HitRate, now.hitRate(last))
+	}
+	*last = now
+}
+
+// hitRate returns the share of look-ups since an earlier usage that hit, or NaN if there were none.
+func (u *usage) hitRate(since *usage) float64 {
+	hits := float64(u.hits - since.hits)
+	return rounded(hits / (hits + float64(u.misses-since.misses)))
+}
+
+func (rec *recorder) series() *Series {
+	if rec == nil {
+		return nil
+	}
+	r := rec.run
+	s := &Series{Time: rec.time, Total: rec.total, Entries: map[string]EntrySeries{}, Services: map[string]ServiceSeries{}, Queues: map[string]QueueSeries{}}
+	for i, e := range r.entries {
+		s.Entries[e.operation.fullName()] = rec.entries[i]
+	}
+	for i, service := range r.services {
+		s.Services[service.name] = rec.services[i]
+	}
+	for i, q := range r.queues {
+		s.Queues[q.route.target.fullName()] = rec.queues[i]
+	}
+	return s
+}
+
+// sample tells the observer the state of every running instance.
+func (r *run) sample() {
+	elapsed := float64(r.Now() - r.sampled)
+	r.sampled = r.Now()
+	for _, s := range r.services {
+		for _, at := range only(s.instances, running, draining) {
+			done, taken := at.cpu.usage(r.Now())
+			used := rounded(min((done+taken-at.sampled)/elapsed/at.cpu.cores, 1))
+			at.sampled = done + taken
+			r.observer.Sample(Sample{r.Now(), s.name, at.number, used, at.open, len(at.cpu.jobs),
+				at.refused.byBreaker, at.refused.byLimiter, at.refused.byPool})
+		}
+	}
+}

@@ -1,0 +1,233 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/misim/misim/sim/internal/kernel"
+)
+
+// This file is the life of an attempt at its instance: arrival, dependencies, delay, work, answer.
+
+func (r *run) arrive(c *call) {
+	at, op := c.instance, c.route.target
+	if at.state == dead {
+		r.unassign(c)
+		r.bounce(c, op.service.failure(unavailable))
+		return
+	}
+	now := r.Now()
+	op.counts.calls++
+	op.service.enter(now)
+	at.open++
+	c.flags |= isAdmitted
+	c.arrived, c.spent.queued, c.plan = now, 0, op.plan
+	if c.span != nil {
+		c.span.arrive(now)
+	}
+	if (op.guarded || len(at.faults) > 0) && !r.admit(c) {
+		return
+	}
+	r.advance(c)
+}
+
+// advance sends the next stage of a call's dependencies or, after the last, begins its own part.
+func (r *run) advance(c *call) {
+	if c.instance.paused {
+		r.hold(c, pausedCalling)
+		return
+	}
+	if c.plan != nil && r.callNextStage(c) {
+		return
+	}
+	if c.span != nil && c.role == attemptRole {
+		c.span.work(r.Now())
+	}
+	op := c.route.target
+	switch {
+	case c.role == groupRole:
+		c.phase = inbound
+		r.After(&c.timer, c.plan.delay.Draw())
+	case op.waits || len(c.instance.faults) > 0:
+		r.delay(c)
+	default:
+		r.compute(c)
+	}
+}
+
+// delay makes a call wait for its own delay and its I/O, either of which may be nothing.
+func (r *run) delay(c *call) {
+	op := c.route.target
+	c.spent.delay = op.delay.Draw()
+	if op.doesIO {
+		c.spent.delay += r.doIO(c)
+	}
+	if c.spent.delay == 0 && c.result.status != failed {
+		r.compute(c)
+		return
+	}
+	c.phase = delaying
+	r.After(&c.timer, c.spent.delay)
+}
+
+// afterDelay goes on with a call whose timer has ended its delay, or has stood in for work of no length.
+func (r *run) afterDelay(c *call) {
+	switch {
+	case c.instance.paused:
+		r.hold(c, pausedDelaying)
+	case c.result.status == failed:
+		r.abort(c, c.result)
+	case c.stage == noWork:
+		r.complete(c)
+	default:
+		r.compute(c)
+	}
+}
+
+// noWork is the stage of a call that has turned out to need no CPU.
+const noWork = -1
+
+func (r *run) compute(c *call) {
+	at := c.instance
+	c.spent.work = c.route.target.demand.Draw()
+	if r.Now() < at.coldUntil {
+		c.spent.work = at.slowed(c.spent.work, r.Now())
+	}
+	if c.spent.work == 0 {
+		c.phase, c.stage = delaying, noWork
+		r.After(&c.timer, 0)
+		return
+	}
+	at.cpu.accepted += float64(c.spent.work)
+	if at.cores == nil || r.enter(at.cores, c, inCoreLine) {
+		r.occupyCore(c)
+	}
+}
+
+func (r *run) occupyCore(c *call) {
+	if c.deadline != 0 && r.Later(c.spent.work) > c.deadline {
+		c.instance.cpu.accepted -= float64(c.spent.work)
+		r.abort(c, c.route.target.service.failure(cancelled))
+		return
+	}
+	c.phase = computing
+	c.spent.queued -= r.Now() + c.spent.work
+	c.instance.cpu.start(c)
+}
+
+// complete ends a call that has done its work.
+func (r *run) complete(c *call) {
+	op := c.route.target
+	if op.errors.Happens() {
+		r.abort(c, op.service.failure(errored))
+		return
+	}
+	if op.cache != nil {
+		c.result.missed = !op.cache.hits(c.instance)
+	}
+	op.counts.complete(r.Now()-c.arrived, &c.spent)
+	if r.observer.Served != nil {
+		r.observer.Served(Served{op.service.name, op.name, c.instance.number, c.arrived, r.Now()})
+	}
+	r.leave(c)
+	r.answer(c, true)
+}
+
+// fail ends a call or a group whose dependency has failed.
+func (r *run) fail(c *call, why result) {
+	if c.instance.paused {
+		r.abandonChildren(c)
+		c.result = why
+		r.hold(c, pausedFailing)
+		return
+	}
+	r.abort(c, why)
+}
+
+// abort ends a call or a group at once, wherever it is, and sends its failure back.
+func (r *run) abort(c *call, why result) {
+	r.withdraw(c)
+	r.abandonChildren(c)
+	c.result = why
+	if c.flags&isAdmitted == 0 {
+		r.bounce(c, why)
+		return
+	}
+	c.route.target.counts.failures[why.cause]++
+	r.leave(c)
+	if c.instance.state == dead && why.cause == killed {
+		r.bounce(c, why)
+	} else {
+		r.answer(c, false)
+	}
+}
+
+// withdraw takes a call out of whatever it waits in.
+func (r *run) withdraw(c *call) {
+	r.Stop(&c.timer)
+	c.wire.Cancel()
+	switch c.phase {
+	case computing:
+		c.instance.cpu.drop(c)
+	case inCoreLine:
+		c.instance.cpu.accepted -= float64(c.spent.work)
+	}
+	if c.line != nil {
+		c.line.remove(c, r.Now())
+	}
+	c.phase = calling
+}
+
+// leave gives back all that a call holds at its instance.
+func (r *run) leave(c *call) {
+	c.flags &^= isAdmitted
+	c.instance.open--
+	c.route.target.service.exit(r.Now())
+	if c.flags&(holdsCore|holdsWorker|holdsLimit|holdsGuardPermit) != 0 || c.result.status == failed {
+		r.discharge(c)
+	}
+	if c.span != nil {
+		c.span.answer(r.Now())
+	}
+	r.unassign(c)
+}
+
+func (r *run) unassign(c *call) {
+	if !c.take(isAssigned) {
+		return
+	}
+	at := c.instance
+	if at.Open--; at.state == draining && at.Open == 0 {
+		r.shutDown(at)
+	}
+}
+
+// hold parks a call on its paused instance until resume.
+func (r *run) hold(c *call, next phase) {
+	c.phase = next
+	c.instance.held.push(c, r.Now())
+}
+
+func (r *run) resume(at *instance) {
+	for at.held.size > 0 {
+		c := at.held.first
+		at.held.remove(c, r.Now())
+		switch c.phase {
+		case pausedCalling:
+			r.advance(c)
+		case pausedDelaying:
+			c.phase = delaying
+			r.After(&c.timer, 0)
+		case pausedFailing:
+			r.abort(c, c.result)
+		default: // an exchange with an attempt or a fallback to send
+			r.After(&c.timer, 0)
+		}
+	}
+}
+
+// slowed returns the work that a call needs on an instance that is still cold.
+func (at *instance) slowed(work, now time.Duration) time.Duration {
+	cold := at.service.config.Cold
+	factor := 1 + (cold.Factor-1)*float64(at.coldUntil-now)/float64(cold.Duration)
+	return time.Duration(min(float64(work)*factor, float64(kernel.Never/8)))
+}
