@@ -2,13 +2,14 @@
 //
 // The A-E system lies at the top. Every other example has a folder, with an
 // architecture.json and an experiment.json whose description says what it teaches.
+// A cure.json beside them is an overlay that mends the architecture.
 package examples
 
 import "embed"
 
 // FS holds the examples.
 //
-//go:embed *.json
+//go:embed *.json */*
 var FS embed.FS
 
 // The files of the A-E system.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/misim/misim/model"
 )
 
 // An inquiry turns what a run measured into findings. A sentence says what came
@@ -33,6 +35,7 @@ func (r *run) findings(s *Summary) []Finding {
 	q.openBreakers()
 	q.coldCaches()
 	q.recoveries()
+	q.whereTimeWent()
 	order := []string{"impact", "wrong", "collapse", "overload", "saturation", "root", "latency", "pool", "cache", "amplification", "breaker", "backlog", "recovery"}
 	slices.SortStableFunc(q.found, func(a, b Finding) int { return slices.Index(order, a.Kind) - slices.Index(order, b.Kind) })
 	return q.found
@@ -114,22 +117,29 @@ func (q *inquiry) saturation() {
 	q.add("saturation", s.name, seconds(from), text+suffix(". So did ", list(others)))
 }
 
-// precedent names the last fault that began before a moment, which is known to within a slack.
+// precedent names the last start or end of a fault before a moment, which is known to within a slack.
 func (q *inquiry) precedent(at, slack time.Duration) string {
-	last := -1
-	for i, f := range q.faults {
-		if f.touched && f.Time.Std() < at+max(slack, 1) && (last < 0 || f.Time >= q.faults[last].Time) {
-			last = i
+	last, event := time.Duration(-1), ""
+	note := func(when time.Duration, text string) {
+		if when < at+max(slack, 1) && when >= last {
+			last, event = when, text
 		}
 	}
-	if last < 0 {
+	for i, f := range q.faults {
+		if !f.touched {
+			continue
+		}
+		if note(f.Time.Std(), q.summary.Faults[i].Text+" began"); f.ended > f.Time.Std()+slack {
+			note(f.ended, q.summary.Faults[i].Text+" ended")
+		}
+	}
+	switch gap := seconds(at - last); {
+	case last < 0:
 		return ""
+	case gap >= 0.05:
+		return fmt.Sprintf(", %s after the %s", moment(gap), event)
 	}
-	f := &q.summary.Faults[last]
-	if gap := seconds(at) - f.Time; gap >= 0.05 {
-		return fmt.Sprintf(", %s after the %s began", moment(gap), f.Text)
-	}
-	return ", as the " + f.Text + " began"
+	return ", as the " + event
 }
 
 // rootWords says what became of requests at a service, for each cause.
@@ -173,56 +183,26 @@ func (q *inquiry) slowdown() {
 	}
 }
 
-func (q *inquiry) recoveries() {
-	const shown = 3
-	var harmful []*Fault
-	for i, f := range q.faults {
-		if during := q.timeline.between(f.Time.Std(), min(f.ended, q.end)+q.timeline.step); f.touched && (during.hurt() > 0 || q.summary.Faults[i].Recovery != nil && *q.summary.Faults[i].Recovery > 0) {
-			harmful = append(harmful, &q.summary.Faults[i])
-		}
-	}
-	if len(harmful) == 0 {
+// whereTimeWent names the largest part of the response time behind the first latency objective that was missed.
+func (q *inquiry) whereTimeWent() {
+	i := slices.IndexFunc(q.summary.Objectives, func(v Verdict) bool {
+		return !v.Met && v.Value != nil && (v.Quantile() > 0 || v.Metric == model.Mean)
+	})
+	if i < 0 || slices.ContainsFunc(q.found, func(f Finding) bool { return f.Kind == "latency" }) {
 		return
 	}
-	q.collapse()
-	harmful = slices.DeleteFunc(harmful, func(f *Fault) bool { return f.Recovery == nil || f.Duration == nil && *f.Recovery == 0 })
-	slices.SortStableFunc(harmful, func(a, b *Fault) int { return cmp.Compare(*b.Recovery, *a.Recovery) })
-	for _, f := range harmful[:min(len(harmful), shown)] {
-		at, event := f.Time, "began"
-		if f.Duration != nil && f.Time+*f.Duration < q.summary.Duration {
-			at, event = f.Time+*f.Duration, "ended"
-		}
-		when := moment(*f.Recovery) + " after"
-		if *f.Recovery == 0 {
-			when = "as soon as"
-		}
-		q.add("recovery", f.Service, at+*f.Recovery, fmt.Sprintf("Success was back at its earlier level %s the %s %s at %s", when, f.Text, event, moment(at)))
+	name := q.summary.Objectives[i].Operation
+	e, narrowed := q.summary.Entries[name]
+	if !narrowed {
+		e = q.summary.Total
 	}
-}
-
-// collapse says so if the system stayed down after the last fault, in a run that went on long enough to tell.
-func (q *inquiry) collapse() {
-	first, last := q.disturbances()
-	i := slices.IndexFunc(q.faults, func(f *fault) bool { return f.touched && f.settled() == last })
-	after := q.timeline.between(last, q.end)
-	if f := &q.summary.Faults[i]; f.Recovery == nil && q.end-last >= recoveryHold && after.sent > 0 {
-		event := "began"
-		if q.faults[i].ended == last {
-			event = "ended"
-		}
-		text := fmt.Sprintf("The system did not recover: after the %s %s at %s, %s of requests succeeded",
-			f.Text, event, moment(seconds(last)), percent(float64(after.succeeded)/float64(after.sent)))
-		if before := q.timeline.between(0, first); before.sent > 0 {
-			text += ", against " + percent(float64(before.succeeded)/float64(before.sent)) + " before any fault"
-		}
-		q.add("collapse", f.Service, seconds(last), text)
+	if e.Time == nil || e.Latency.Mean == 0 {
+		return
 	}
-}
-
-// list joins words as in "a, b and c".
-func list(words []string) string {
-	if n := len(words); n > 1 {
-		return strings.Join(words[:n-1], ", ") + " and " + words[n-1]
-	}
-	return strings.Join(words, "")
+	parts := []float64{e.Time.CPU, e.Time.Queue, e.Time.Delay, e.Time.Network, e.Time.Backoff, e.Time.Dependencies}
+	words := []string{"on the entry operation's own work", "waiting for a worker or a core", "in the entry operation's own delay and I/O",
+		"on the network", "on failed attempts and back-off", "within dependencies"}
+	most := slices.Max(parts)
+	q.add("latency", "", nan, fmt.Sprintf("Requests%s took %s on average, and spent %s of that %s",
+		suffix(" to ", name), duration(e.Latency.Mean), percent(min(most/e.Latency.Mean, 1)), words[slices.Index(parts, most)]))
 }

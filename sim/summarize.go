@@ -70,7 +70,7 @@ func (r *run) summarizeRequests(s *Summary, steps []model.Step) *tally {
 }
 
 // mean returns the mean response time of the succeeded requests, or NaN if there are none.
-func (s *slot) mean() float64 {
+func (s slot) mean() float64 {
 	if s.succeeded == 0 {
 		return nan
 	}

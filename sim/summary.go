@@ -218,7 +218,7 @@ type Operation struct {
 type Service struct {
 	// The share of its running instances' core time that was used.
 	Utilization float64 `json:"utilization"`
-	// The highest utilisation over a hundredth of the run, or over a second if that is longer.
+	// The highest utilisation over a second, or over a longer stretch in a long run or a large model.
 	PeakUtilization float64 `json:"peak_utilization"`
 	// The CPU that the load asks of it before any fault, as a share of what it has. Above 1 it is overloaded.
 	Offered float64 `json:"offered"`

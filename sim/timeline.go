@@ -2,6 +2,7 @@ package sim
 
 import (
 	"slices"
+	"sort"
 	"time"
 )
 
@@ -16,7 +17,7 @@ type slot struct {
 	latency                                    float64 // summed over the succeeded
 }
 
-func (s *slot) hurt() int64 { return s.degraded + s.failed + s.overdue }
+func (s slot) hurt() int64 { return s.degraded + s.failed + s.overdue }
 
 func (s slot) plus(o *slot, sign int64) slot {
 	return slot{s.sent + sign*o.sent, s.succeeded + sign*o.succeeded, s.degraded + sign*o.degraded,
@@ -76,6 +77,12 @@ func (t *timeline) sum(i, j int) slot {
 }
 
 func (t *timeline) between(from, to time.Duration) slot { return t.sum(t.index(from), t.index(to)) }
+
+// calmFrom returns the time since which no request was hurt, up to a moment.
+func (t *timeline) calmFrom(until time.Duration) time.Duration {
+	last := t.index(until)
+	return time.Duration(sort.Search(last, func(i int) bool { return t.sum(i, last).hurt() == 0 })) * t.step
+}
 
 // impact returns when requests were hurt. A period ends with a second in which requests were sent and none was hurt.
 func (t *timeline) impact() Impact {

@@ -3,6 +3,7 @@ package sim
 import (
 	"math"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -71,4 +72,12 @@ func suffix(lead, text string) string {
 		return ""
 	}
 	return lead + text
+}
+
+// list joins words as in "a, b and c".
+func list(words []string) string {
+	if n := len(words); n > 1 {
+		return strings.Join(words[:n-1], ", ") + " and " + words[n-1]
+	}
+	return strings.Join(words, "")
 }

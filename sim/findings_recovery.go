@@ -1,0 +1,82 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// This file holds the findings about how the system came back from its faults, or did not.
+
+func (q *inquiry) recoveries() {
+	const shown = 3
+	var harmful []int
+	for i, f := range q.faults {
+		until := min(f.ended, q.end) + q.timeline.step
+		if recovery := q.summary.Faults[i].Recovery; recovery == nil {
+			until = q.end
+		} else if *recovery > 0 {
+			until = max(until, f.settled()+time.Duration(*recovery*1e9))
+		}
+		if f.touched && q.timeline.between(f.Time.Std(), until).hurt() > 0 {
+			harmful = append(harmful, i)
+		}
+	}
+	if len(harmful) == 0 {
+		return
+	}
+	q.collapse()
+	harmful = slices.DeleteFunc(harmful, func(i int) bool {
+		f := &q.summary.Faults[i]
+		return f.Recovery == nil || f.Duration == nil && *f.Recovery == 0
+	})
+	slices.SortStableFunc(harmful, func(a, b int) int { return cmp.Compare(*q.summary.Faults[b].Recovery, *q.summary.Faults[a].Recovery) })
+	for _, i := range harmful[:min(len(harmful), shown)] {
+		q.recovered(q.faults[i], &q.summary.Faults[i])
+	}
+}
+
+func (q *inquiry) recovered(f *fault, summary *Fault) {
+	const back = "Success was back at its earlier level "
+	if *summary.Recovery > 0 {
+		q.add("recovery", f.Service, seconds(f.settled())+*summary.Recovery, back+moment(*summary.Recovery)+" after "+settling(f, summary))
+		return
+	}
+	if calm := q.timeline.calmFrom(f.settled()); f.settled()-calm >= recoveryHold {
+		q.add("recovery", f.Service, seconds(calm), fmt.Sprintf("No request was hurt from %s after the %s began until it ended at %s",
+			moment(seconds(calm-f.Time.Std())), summary.Text, moment(seconds(f.ended))))
+		return
+	}
+	when := "as soon as "
+	if f.settled() == f.Time.Std() {
+		when = "right after "
+	}
+	q.add("recovery", f.Service, seconds(f.settled()), back+when+settling(f, summary))
+}
+
+// settling names the moment from which a fault's recovery is counted.
+func settling(f *fault, summary *Fault) string {
+	event := ""
+	if f.settled() > f.Time.Std() {
+		event = " ended"
+	} else if f.lingers() {
+		event = " began"
+	}
+	return "the " + summary.Text + event + " at " + moment(seconds(f.settled()))
+}
+
+// collapse says so if the system stayed down after the last fault, in a run that went on long enough to tell.
+func (q *inquiry) collapse() {
+	first, last := q.disturbances()
+	i := slices.IndexFunc(q.faults, func(f *fault) bool { return f.touched && f.settled() == last })
+	after := q.timeline.between(last, q.end)
+	if f := &q.summary.Faults[i]; f.Recovery == nil && q.end-last >= recoveryHold && after.hurt() > 0 {
+		text := fmt.Sprintf("The system did not recover: after %s, %s of requests succeeded",
+			settling(q.faults[i], f), percent(float64(after.succeeded)/float64(after.sent)))
+		if before := q.timeline.between(0, first); before.sent > 0 {
+			text += ", against " + percent(float64(before.succeeded)/float64(before.sent)) + " before any fault"
+		}
+		q.add("collapse", f.Service, seconds(last), text)
+	}
+}
