@@ -1,0 +1,84 @@
+package page
+
+import (
+	"fmt"
+	"html"
+	"html/template"
+	"math"
+	"strings"
+
+	"github.com/misim/misim/report/internal/text"
+)
+
+// Table is a table that sorts on a click. A long one scrolls, and has a filter.
+type Table struct {
+	// ID and Title may be empty.
+	ID, Title string
+	text.Table
+	// RowIDs, if set, gives each row an id for links to lead to. An empty one gives none.
+	RowIDs []string
+}
+
+// HTML implements Block.
+func (t Table) HTML() (template.HTML, error) {
+	const long = 15
+	classes := make([]string, len(t.Head))
+	for column := range classes {
+		if t.IsFigures(column) {
+			classes[column] = "n"
+		}
+	}
+	// A template takes some microseconds for each value, and a large model has 100,000 cells.
+	var body strings.Builder
+	for i, row := range t.Rows {
+		body.WriteString("<tr")
+		if t.RowIDs != nil {
+			attribute(&body, "id", t.RowIDs[i])
+		}
+		body.WriteByte('>')
+		for column := range row {
+			writeCell(&body, &row[column], classes[column])
+		}
+		body.WriteString("</tr>\n")
+	}
+	return Render(templates, "table", struct {
+		Table
+		Classes []string
+		Body    template.HTML
+		Long    bool
+	}{t, classes, template.HTML(body.String()), len(t.Rows) > long})
+}
+
+func writeCell(out *strings.Builder, c *text.Cell, class string) {
+	style := ""
+	switch {
+	case c.Heat > 0:
+		class, style = class+" heat", fmt.Sprintf("--v:%.2f", min(c.Heat, 1))
+	case c.Bar > 0:
+		class, style = class+" bar", fmt.Sprintf("--v:%.2f", min(c.Bar, 1))
+	}
+	out.WriteString("<td")
+	attribute(out, "class", strings.TrimSpace(class+" "+string(c.Tone)))
+	attribute(out, "style", style)
+	attribute(out, "title", c.Hint)
+	if c.IsFigure && !math.IsNaN(c.Value) {
+		if value := text.CSVNumber(max(min(c.Value, 1e30), -1e30)); value != c.Text {
+			attribute(out, "data-v", value)
+		}
+	}
+	content := html.EscapeString(text.Plain(c.Text))
+	if c.Link != "" {
+		link := c.Link
+		if !strings.HasPrefix(link, "#") {
+			link = "./" + link // so that it cannot name a scheme
+		}
+		content = `<a href="` + html.EscapeString(link) + `">` + content + "</a>"
+	}
+	out.WriteString(">" + content + "</td>")
+}
+
+func attribute(out *strings.Builder, name, value string) {
+	if value != "" {
+		out.WriteString(" " + name + `="` + html.EscapeString(value) + `"`)
+	}
+}
