@@ -43,6 +43,8 @@ type Meta struct {
 	Seed *int64 `json:"seed,omitempty"`
 	// Which page to write. Empty means full.
 	Report string `json:"report,omitempty" default:"full" enum:"full,minimalistic,none"`
+	// The folder in which each run's own folder is made, unless the command line names one.
+	Directory string `json:"report_directory,omitempty"`
 	// The number of points in each chart: 0 for no charts, -1 for one a second. About 200 without it.
 	Datapoints *int `json:"datapoints,omitempty" min:"-1"`
 }
@@ -72,7 +74,7 @@ type Generator struct {
 	// The requests that each arrival brings. 1 without it.
 	Burst *int `json:"burst,omitempty" min:"0"`
 	// Bursts of requests at given times, counted from start.
-	Schedule []Burst `json:"schedule,omitempty"`
+	Schedule []Burst `json:"schedule,omitzero"`
 	// A LIMBO file of "time,count" rows to read the schedule from, beside the experiment or in the working folder.
 	_ string `key:"loadFile"`
 	// Plays the schedule more than once.

@@ -3,9 +3,12 @@ package model
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 
+	"github.com/misim/misim/model/internal/dialect"
 	"github.com/misim/misim/model/internal/doc"
 )
 
@@ -32,6 +35,7 @@ type Source struct {
 	architecture, experiment *doc.Node // normalized; experiment may be nil
 	dialect                  string
 	tolerance                doc.Tolerance
+	loadFiles                *loadFiles
 	errors, warnings         Problems
 }
 
@@ -42,20 +46,61 @@ func Read(files Files) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	experiment = splitWholeModels(architectures, experiment)
 	s := &Source{tolerance: doc.RefuseNearMiss}
-	s.dialect = cmp.Or(files.Dialect, experiment.Get("dialect").String(), architectures[0].Get("dialect").String(), Native)
+	if s.dialect, err = chooseDialect(files.Dialect, append([]*doc.Node{experiment}, architectures...)); err != nil {
+		return nil, err
+	}
 	if files.Strict {
 		s.tolerance = doc.RefuseUnknown
+	} else if s.dialect == MiSim4 {
+		s.tolerance = doc.WarnUnknown // MiSim ran these files, whatever else they hold
 	}
+	translator := dialect.Translator{MiSim4: s.dialect == MiSim4, Strict: files.Strict}
 	for _, tree := range architectures {
+		translator.Architecture(tree)
 		s.normalize(tree, reflect.TypeFor[Architecture]())
 		s.architecture = overlay(s.architecture, tree)
 	}
+	translator.Link(s.architecture)
 	if experiment != nil {
+		translator.Experiment(experiment, s.architecture)
 		s.normalize(experiment, reflect.TypeFor[Experiment]())
 		s.experiment = experiment
+		s.loadFiles = &loadFiles{folder: filepath.Dir(experiment.File), known: map[string]*loadFile{}}
 	}
+	translator.Finish()
+	s.keep(&translator.Log)
 	return s, nil
+}
+
+// splitWholeModels takes the experiments out of files that hold both halves, and returns the one that counts.
+func splitWholeModels(architectures []*doc.Node, experiment *doc.Node) *doc.Node {
+	var included *doc.Node
+	for _, tree := range architectures {
+		included = cmp.Or(dialect.Split(tree), included)
+	}
+	return cmp.Or(dialect.Split(experiment), experiment, included)
+}
+
+// chooseDialect returns the dialect that is asked for, or else named by the first file to name one, or else implied.
+func chooseDialect(asked string, files []*doc.Node) (string, error) {
+	choice := &doc.Node{Text: asked}
+	for _, tree := range files {
+		if named := tree.Get("dialect"); choice.Text == "" && named != nil {
+			choice = named
+		}
+	}
+	switch name := doc.Fold(choice.Text); {
+	case name == Native || name == MiSim4:
+		return name, nil
+	case name != "":
+		message := fmt.Sprintf("unknown dialect %q%s", choice.Text, doc.Suggest(name, []string{Native, MiSim4}))
+		return "", Problems{{File: choice.File, Line: choice.Line, Message: message}}
+	case slices.ContainsFunc(files, dialect.IsMiSim4):
+		return MiSim4, nil
+	}
+	return Native, nil
 }
 
 func parseAll(files Files) (architectures []*doc.Node, experiment *doc.Node, err error) {
@@ -111,8 +156,14 @@ func (s *Source) Resolve(settings ...Setting) (*Model, error) {
 		setting.apply(architecture, experiment)
 	}
 	m := &Model{Architecture: new(Architecture)}
+	if s.dialect == MiSim4 {
+		dialect.Defaults(architecture.Root)
+	}
 	inheritPolicies(architecture)
 	architecture.Decode(architecture.Root, reflect.ValueOf(m.Architecture).Elem())
+	if s.dialect == MiSim4 {
+		m.Architecture.splitCapacities()
+	}
 	if experiment.Root != nil {
 		m.Experiment = new(Experiment)
 		experiment.Root.Put("dialect", experiment.Root.NewScalar(s.dialect))
@@ -121,6 +172,7 @@ func (s *Source) Resolve(settings ...Setting) (*Model, error) {
 			expandPreset(experiment, generator)
 		}
 		experiment.Decode(experiment.Root, reflect.ValueOf(m.Experiment).Elem())
+		s.loadFiles.schedule(experiment, m.Experiment.Generators)
 	}
 	validate(m, architecture, experiment)
 	if err := slices.Concat(s.errors, architecture.Errors, experiment.Errors).Err(); err != nil {
@@ -128,6 +180,13 @@ func (s *Source) Resolve(settings ...Setting) (*Model, error) {
 	}
 	m.Warnings = slices.Concat(s.warnings, architecture.Warnings, experiment.Warnings)
 	return m, nil
+}
+
+// splitCapacities turns the capacity of a whole instance, which is what MiSim 4 means, into that of a core.
+func (a *Architecture) splitCapacities() {
+	for i := range a.Services {
+		a.Services[i].Capacity /= float64(max(a.Services[i].Cores, 1))
+	}
 }
 
 func monkeysToFaults(experiment *doc.Node) {

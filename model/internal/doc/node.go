@@ -55,18 +55,34 @@ func (n *Node) Get(keys ...string) *Node {
 	return nil
 }
 
+// HasKey reports whether n stands in its Map under a key. Keys match by Fold.
+func (n *Node) HasKey(key string) bool { return sameKey(n.Key, key) }
+
 // sameKey is Fold(a) == Fold(b) for ASCII keys, without building either.
 func sameKey(a, b string) bool {
-	for {
-		a, b = strings.TrimLeft(a, "_- "), strings.TrimLeft(b, "_- ")
-		if a == "" || b == "" {
-			return a == b
+	for i, j := 0, 0; ; i, j = i+1, j+1 {
+		for i < len(a) && isFiller(a[i]) {
+			i++
 		}
-		if a[0] != b[0] && !strings.EqualFold(a[:1], b[:1]) {
+		for j < len(b) && isFiller(b[j]) {
+			j++
+		}
+		if i == len(a) || j == len(b) {
+			return i == len(a) && j == len(b)
+		}
+		if lower(a[i]) != lower(b[j]) {
 			return false
 		}
-		a, b = a[1:], b[1:]
 	}
+}
+
+func isFiller(c byte) bool { return c == '_' || c == '-' || c == ' ' }
+
+func lower(c byte) byte {
+	if 'A' <= c && c <= 'Z' {
+		return c + 'a' - 'A'
+	}
+	return c
 }
 
 // Take is Get, and removes the entry.

@@ -1,15 +1,12 @@
 package doc
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 var errTooDeep = fmt.Errorf("nested more than the limit of %d levels deep", MaxDepth)
@@ -31,14 +28,9 @@ func Parse(file string, data []byte) (*Node, error) {
 // ParseAll reads JSON, which may have comments and trailing commas, or any
 // number of YAML documents, leaving out empty ones. Its error is a Problems.
 func ParseAll(file string, data []byte) ([]*Node, error) {
-	text, err := io.ReadAll(Text(bytes.NewReader(data)))
+	text, err := UTF8(file, data)
 	if err != nil {
-		return nil, Problems{{File: file, Message: err.Error()}}
-	}
-	if !utf8.Valid(text) {
-		before, _, _ := bytes.Cut(bytes.ToValidUTF8(text, []byte{0}), []byte{0})
-		line := 1 + bytes.Count(before, []byte("\n"))
-		return nil, Problems{{File: file, Line: line, Message: "this is not UTF-8 text; save the file as UTF-8"}}
+		return nil, err
 	}
 	root, jsonErr := parseJSON(file, text)
 	if jsonErr == nil {

@@ -1,11 +1,13 @@
 package doc
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -44,4 +46,18 @@ func unreadable(path string, err error) error {
 // Text returns r as UTF-8 without a byte order mark. UTF-16 is known by its mark.
 func Text(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// UTF8 returns the text in a file's bytes, as Text does, and refuses what is not text. Its error is a Problems.
+func UTF8(file string, data []byte) ([]byte, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return nil, Problems{{File: file, Message: err.Error()}}
+	}
+	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+		before, _, _ := bytes.Cut(bytes.ToValidUTF8(text, []byte{0}), []byte{0})
+		line := 1 + bytes.Count(before, []byte("\n"))
+		return nil, Problems{{File: file, Line: line, Message: "this is not UTF-8 text; save the file as UTF-8"}}
+	}
+	return text, nil
 }

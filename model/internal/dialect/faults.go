@@ -1,0 +1,105 @@
+package dialect
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/misim/misim/model/internal/doc"
+)
+
+var (
+	faultTypes = vocabulary{{"chaosmonkey", "monkey"}, {"summoner", "summoner_monkey"}, {"delay", "delay_injection"}}
+	// The lists of MiSim 3.0, whose entries have no type.
+	faultLists = vocabulary{{"chaosmonkey", "chaosmonkeys"}, {"summoner", "summonermonkeys"}, {"delay", "latencymonkeys"}}
+)
+
+// faults gathers MiSim's faults, which may stand under any key, into the native list.
+func (t *Translator) faults(file *doc.Node) {
+	// MiSim 2's list of kills is native. It moves only to keep its place in time among starts.
+	keepsKills := len(file.Get("summonermonkeys").Elements()) == 0
+	var gathered, delays []*doc.Node
+	for _, entry := range slices.Clone(file.Items) {
+		listed := faultLists.meaning(entry.Key)
+		if slices.ContainsFunc(serviceKeys, entry.HasKey) || entry.HasKey("request_generators") {
+			continue
+		}
+		if listed != "" && len(entry.Elements()) == 0 && !entry.HasKey("chaosmonkeys") {
+			file.Take(entry.Key)
+		}
+		extract(file, entry, func(f *doc.Node) bool {
+			kind := listed
+			switch name := f.Get("type"); {
+			case isTyped(f), faultTypes.meaning(name.String()) != "":
+				kind = t.choose(name, "type of fault", faultTypes)
+			case f.Kind != doc.Map, kind == "", kind == "chaosmonkey" && keepsKills:
+				return false
+			}
+			if kind != "" {
+				gathered = append(gathered, t.fault(f, kind))
+			}
+			if kind == "delay" {
+				delays = append(delays, f)
+			}
+			return true
+		})
+	}
+	replaceDelays(delays)
+	extend(file, "faults", gathered...)
+}
+
+func (t *Translator) fault(f *doc.Node, kind string) *doc.Node {
+	f.Key = ""
+	f.Take("type")
+	t.flatten(f, "config")
+	t.rename(f, "name", "action_name")
+	t.rename(f, "time", "start", "initial_arrival_time", "arrival_time")
+	t.rename(f, "microservice", "microservice_name", "target", "service")
+	t.rename(f, "instances", "instance_count", "killed_instance_count", "killed_instances")
+	switch kind {
+	case "chaosmonkey":
+		return fill(f, "kind", "kill")
+	case "summoner":
+		return fill(f, "kind", "start", "instances", "0")
+	}
+	delay := t.rename(f, "delay", "delay", "delay_distribution", "distribution")
+	if spread := f.Take("std_deviation"); spread.IsSet() && delay.String() != "" {
+		delay.Text += "+-" + spread.Text
+	}
+	if seconds, ok := doc.Number(f.Get("duration").String()); ok && seconds == 0 {
+		f.Take("duration") // for ever
+	}
+	t.rename(f, "operation", "operation_src")
+	t.rename(f, "peerOperation", "operation_trg")
+	t.link(f, "peer", "peerOperation")
+	return fill(f, "kind", "latency", "on", "calls")
+}
+
+// replaceDelays ends each delay where the next one on the same calls begins. Native delays would add up.
+func replaceDelays(delays []*doc.Node) {
+	start := func(f *doc.Node) float64 {
+		seconds, _ := doc.Number(f.Get("time").String())
+		return seconds
+	}
+	// Times with units are not MiSim's, and keep the native rule.
+	delays = slices.DeleteFunc(delays, func(f *doc.Node) bool { return !isPlain(f.Get("time")) || !isPlain(f.Get("duration")) })
+	slices.SortStableFunc(delays, func(a, b *doc.Node) int { return cmp.Compare(start(a), start(b)) })
+	latest := map[[4]string]*doc.Node{}
+	for _, f := range delays {
+		var calls [4]string
+		for i, key := range []string{"microservice", "operation", "peer", "peerOperation"} {
+			calls[i] = f.Get(key).String()
+		}
+		if earlier := latest[calls]; earlier != nil {
+			room := start(f) - start(earlier)
+			if seconds, ends := doc.Number(earlier.Get("duration").String()); !ends || seconds > room {
+				earlier.Put("duration", earlier.NewScalar(number(room)))
+			}
+		}
+		latest[calls] = f
+	}
+}
+
+func isPlain(seconds *doc.Node) bool {
+	_, ok := doc.Number(seconds.String())
+	return ok || !seconds.IsSet()
+}

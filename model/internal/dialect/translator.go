@@ -1,0 +1,183 @@
+// Package dialect rewrites the files of MiSim 1, 3 and 4 into native ones, tree to tree.
+//
+// It touches only what is MiSim's own. Whatever it does not know stays where it is, so
+// native keys work in old files, and all values are checked once, by the native loader.
+package dialect
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// A Translator rewrites the files of one model. Its errors and warnings are in its Log.
+type Translator struct {
+	doc.Log
+	// MiSim4 says that the model is read under the defaults of MiSim 3 and 4.
+	MiSim4 bool
+	// Strict makes errors of what would be left out with a warning.
+	Strict bool
+
+	directory    *directory
+	ignored      []string // what MiSim would have ignored
+	firstIgnored doc.Problem
+}
+
+// Finish adds the one warning about all that MiSim would have ignored.
+func (t *Translator) Finish() {
+	if len(t.ignored) == 0 {
+		return
+	}
+	const shown = 12
+	list := strings.Join(t.ignored[:min(len(t.ignored), shown)], ", ")
+	if len(t.ignored) > shown {
+		list += " and more"
+	}
+	t.firstIgnored.Message = "MiSim would have ignored " + list + "; misim does what the files say, so its results can differ"
+	t.Warnings = append(t.Warnings, t.firstIgnored)
+}
+
+// honour notes that n takes effect although MiSim 4 would have ignored it.
+func (t *Translator) honour(n *doc.Node, what string) {
+	if !t.MiSim4 || !n.IsSet() {
+		return
+	}
+	if len(t.ignored) == 0 {
+		t.firstIgnored = doc.Problem{File: n.File, Line: n.Line}
+	}
+	if what = strconv.Quote(what); len(t.ignored) < 100 && !slices.Contains(t.ignored, what) {
+		t.ignored = append(t.ignored, what)
+	}
+}
+
+// rename gives the native key to every entry of n that has one of MiSim's spellings, and returns the first.
+// MiSim matches keys exactly, so it would have ignored any that matches only loosely.
+func (t *Translator) rename(n *doc.Node, native string, spellings ...string) (first *doc.Node) {
+	if n == nil || n.Kind != doc.Map {
+		return nil
+	}
+	for _, item := range n.Items {
+		if !slices.ContainsFunc(spellings, item.HasKey) {
+			continue
+		}
+		if !slices.Contains(spellings, item.Key) {
+			t.honour(item, item.Key)
+		}
+		if item.Key = native; first == nil {
+			first = item
+		}
+	}
+	return first
+}
+
+// take removes and returns the entry that has one of MiSim's spellings.
+func (t *Translator) take(n *doc.Node, spellings ...string) *doc.Node {
+	t.rename(n, spellings[0], spellings...)
+	return n.Take(spellings[0])
+}
+
+// flatten moves the entries of the object under key up into n.
+func (t *Translator) flatten(n *doc.Node, keys ...string) {
+	if inner := n.Get(keys...); inner.IsSet() && inner.Kind != doc.Map && len(inner.Elements()) > 0 {
+		t.Error(inner, "expected an object with keys")
+	}
+	if inner := n.Take(keys...); inner != nil && inner.Kind == doc.Map {
+		n.Items = append(n.Items, inner.Items...)
+	}
+}
+
+// A vocabulary maps MiSim's words for something to their meaning. The first word of each row is the meaning.
+type vocabulary [][]string
+
+// meaning returns what a word stands for, or "".
+func (v vocabulary) meaning(word string) string {
+	word = doc.Fold(word)
+	for _, row := range v {
+		if slices.ContainsFunc(row, func(known string) bool { return doc.Fold(known) == word }) {
+			return row[0]
+		}
+	}
+	return ""
+}
+
+// unknown describes a word that has no meaning.
+func (v vocabulary) unknown(what, word string) string {
+	meanings := make([]string, len(v))
+	for i, row := range v {
+		meanings[i] = row[0]
+	}
+	return fmt.Sprintf("unknown %s %q%s", what, word, doc.Suggest(word, meanings))
+}
+
+// choose returns the meaning of n's word. It refuses one that has none, and returns "".
+func (t *Translator) choose(n *doc.Node, what string, v vocabulary) string {
+	meaning := v.meaning(n.String())
+	if meaning == "" {
+		t.Error(n, v.unknown(what, n.String()))
+	}
+	return meaning
+}
+
+// read returns the value of n, or absent if there is none.
+func read[T bool | int | float64](t *Translator, n *doc.Node, absent T) T {
+	doc.Unmarshal(&t.Log, n, &absent, doc.RefuseUnknown)
+	return absent
+}
+
+// fill sets the keys of n that have no value. Keys and values alternate.
+func fill(n *doc.Node, pairs ...string) *doc.Node {
+	for pair := range slices.Chunk(pairs, 2) {
+		if !n.Get(pair[0]).IsSet() {
+			n.Put(pair[0], n.NewScalar(pair[1]))
+		}
+	}
+	return n
+}
+
+// object returns the object under the first of the keys, which it makes if there is none.
+// If something else is there, that is for the native loader to refuse, and the object is a loose one.
+func object(n *doc.Node, keys ...string) *doc.Node {
+	if !n.Get(keys...).IsSet() {
+		n.Take(keys...)
+		n.Put(keys[0], n.New(doc.Map))
+	}
+	if inner := n.Get(keys...); inner.Kind == doc.Map {
+		return inner
+	}
+	return n.New(doc.Map)
+}
+
+// extend appends items to the list under a key, which it makes if there is none.
+func extend(n *doc.Node, key string, items ...*doc.Node) {
+	if len(items) > 0 {
+		n.Put(key, items[0].New(doc.List, slices.Concat(n.Get(key).Elements(), items)...))
+	}
+}
+
+// extract removes from the value of n's entry the elements that moves accepts, and the entry itself if that empties it.
+func extract(n, entry *doc.Node, moves func(*doc.Node) bool) {
+	all := entry.Elements()
+	kept := slices.DeleteFunc(slices.Clone(all), moves)
+	switch {
+	case len(kept) == len(all):
+	case len(kept) > 0:
+		entry.Items = kept
+	default:
+		n.Items = slices.DeleteFunc(n.Items, func(item *doc.Node) bool { return item == entry })
+	}
+}
+
+// objects returns the elements of n that are objects. The native loader deals with the others.
+func objects(n *doc.Node) []*doc.Node {
+	all := n.Elements()
+	isOther := func(item *doc.Node) bool { return item.Kind != doc.Map }
+	if !slices.ContainsFunc(all, isOther) {
+		return all
+	}
+	return slices.DeleteFunc(slices.Clone(all), isOther)
+}
+
+func number(x float64) string { return strconv.FormatFloat(x, 'g', -1, 64) }

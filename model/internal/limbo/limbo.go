@@ -1,0 +1,135 @@
+// Package limbo reads load files in the form that the LIMBO load modelling tool exports: rows of a time and a count.
+package limbo
+
+import (
+	"cmp"
+	"encoding/csv"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// A Row is the requests that arrive at one instant.
+type Row struct {
+	Seconds  float64
+	Requests int
+}
+
+// largest bounds both columns: it is the longest time of any model, and more requests than a run can hold.
+const largest = 1e9
+
+// Parse returns a file's rows in order of time. As in MiSim, counts are rounded, and rows
+// without requests or with a negative time are dropped. Its error is a doc.Problems.
+func Parse(file string, data []byte) ([]Row, error) {
+	text, err := doc.UTF8(file, data)
+	if err != nil {
+		return nil, err
+	}
+	var p parser
+	for i, line := range strings.Split(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), "\n") {
+		if err := p.line(line); err != nil {
+			return nil, doc.Problems{{File: file, Line: i + 1, Message: err.Error()}}
+		}
+	}
+	if p.separator == 0 {
+		return nil, doc.Problems{{File: file, Message: `there is no row of the form "time,count" or "time;count"`}}
+	}
+	slices.SortStableFunc(p.rows, func(a, b Row) int { return cmp.Compare(a.Seconds, b.Seconds) })
+	return p.rows, nil
+}
+
+type parser struct {
+	separator   rune // known from the first row of numbers on
+	countFirst  bool // as the header says
+	decimalMark string
+	rows        []Row
+}
+
+func (p *parser) line(line string) error {
+	// LIMBO ends a row with a semicolon, and spreadsheets pad theirs.
+	line = strings.TrimRight(strings.TrimSpace(line), ";,\t ")
+	if line == "" || line[0] == '#' {
+		return nil
+	}
+	separator := p.separator
+	if separator == 0 {
+		separator = separatorOf(line)
+	}
+	fields, err := split(line, separator)
+	if p.separator == 0 && (err != nil || isHeading(fields)) {
+		if len(fields) == 2 {
+			p.countFirst = isTime(fields[1]) && !isTime(fields[0])
+		}
+		return nil
+	}
+	if p.separator = separator; err != nil || len(fields) != 2 {
+		return fmt.Errorf("expected a time and a count with %q between them, found %.60q", separator, line)
+	}
+	if p.countFirst {
+		slices.Reverse(fields)
+	}
+	seconds, badTime := p.number("time", fields[0])
+	count, badCount := p.number("count", fields[1])
+	if requests := math.Floor(count + 0.5); requests >= 1 && seconds >= 0 {
+		p.rows = append(p.rows, Row{seconds, int(requests)})
+	}
+	return cmp.Or(badTime, badCount)
+}
+
+func separatorOf(line string) rune {
+	for _, r := range ";\t" {
+		if strings.ContainsRune(line, r) {
+			return r
+		}
+	}
+	return ','
+}
+
+func split(line string, separator rune) ([]string, error) {
+	if !strings.Contains(line, `"`) {
+		return strings.Split(line, string(separator)), nil
+	}
+	reader := csv.NewReader(strings.NewReader(line))
+	reader.Comma, reader.TrimLeadingSpace = separator, separator != '\t'
+	return reader.Read()
+}
+
+// isHeading reports whether a row before the first numbers is a title or a header, as opposed to a broken row.
+func isHeading(fields []string) bool {
+	_, isNumber := doc.Number(strings.Replace(fields[0], ",", ".", 1))
+	return !isNumber && (len(fields) < 2 || !startsWithDigit(fields[0]) || !startsWithDigit(fields[1]))
+}
+
+func startsWithDigit(field string) bool {
+	field = strings.TrimSpace(field)
+	return field != "" && '0' <= field[0] && field[0] <= '9'
+}
+
+func isTime(heading string) bool {
+	heading = doc.Fold(heading)
+	return heading == "t" || strings.HasPrefix(heading, "time") || strings.HasPrefix(heading, "second")
+}
+
+func (p *parser) number(what, field string) (float64, error) {
+	text := field
+	if p.separator != ',' {
+		text = strings.Replace(field, ",", ".", 1)
+	}
+	x, ok := doc.Number(text)
+	if !ok {
+		return 0, fmt.Errorf("expected a number for the %s, found %.60q", what, field)
+	}
+	if x > largest {
+		return 0, fmt.Errorf("the %s %.60s is above the limit of %.0f", what, field, largest)
+	}
+	// With both marks in one file, one of them groups thousands, and a guess would be wrong by that much.
+	if i := strings.IndexAny(field, ".,"); i >= 0 {
+		if p.decimalMark = cmp.Or(p.decimalMark, field[i:i+1]); p.decimalMark != field[i:i+1] {
+			return 0, fmt.Errorf("%.60q does not have the decimal mark %q of the numbers before it; write numbers without thousands separators", field, p.decimalMark)
+		}
+	}
+	return x, nil
+}
