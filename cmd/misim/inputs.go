@@ -15,6 +15,7 @@ type inputs struct {
 	architecture []string
 	experiment   string
 	set          []string
+	io           []string
 	dialect      string
 	strict       bool
 	// embedded stands in for -a and -e.
@@ -29,6 +30,7 @@ func (in *inputs) addFiles(flags *pflag.FlagSet) {
 
 func (in *inputs) addChanges(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&in.set, "set", nil, "change a value without editing a file, as `PATH=VALUE`")
+	flags.StringArrayVar(&in.io, "io", nil, "run a service under libc-chaos's settings, as `SERVICE:'VAR=x VAR=y'`")
 	flags.BoolVar(&in.strict, "strict", false, "refuse unknown keys, and exit with 4 if a fault had no effect")
 }
 
@@ -57,6 +59,7 @@ func canonicalFlag(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 type recipe struct {
 	source   *model.Source
 	settings []model.Setting
+	io       ioFaults
 }
 
 func (in *inputs) read() (*recipe, error) {
@@ -80,13 +83,20 @@ func (in *inputs) read() (*recipe, error) {
 		r.settings = append(r.settings, setting)
 	}
 	var err error
+	if r.io, err = parseIO(in.io); err != nil {
+		return nil, err
+	}
 	r.source, err = model.Read(files)
 	return r, err
 }
 
 // resolve returns the model with further settings applied after those of --set.
 func (r *recipe) resolve(more ...model.Setting) (*model.Model, error) {
-	return r.source.Resolve(slices.Concat(r.settings, more)...)
+	m, err := r.source.Resolve(slices.Concat(r.settings, more)...)
+	if err != nil {
+		return nil, err
+	}
+	return m, r.io.addTo(m)
 }
 
 // load returns the model, which may lack an experiment, and prints its warnings.

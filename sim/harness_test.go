@@ -1,0 +1,90 @@
+package sim_test
+
+import (
+	"math"
+	"testing"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/sim"
+)
+
+type fataler interface {
+	Helper()
+	Fatalf(string, ...any)
+}
+
+// load reads a model in YAML. The experiment is given its duration and the seed 1.
+func load(t fataler, architecture, duration, experiment string, settings ...string) *model.Model {
+	t.Helper()
+	source, err := model.Read(model.Files{
+		Architecture: []model.File{{Path: "architecture", Data: []byte(architecture)}}, Strict: true,
+		Experiment: model.File{Path: "experiment", Data: []byte("simulation_meta_data: {seed: 1, duration: " + duration + "}\n" + experiment)},
+	})
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+	var changes []model.Setting
+	for _, text := range settings {
+		change, err := model.ParseSetting(text)
+		if err != nil {
+			t.Fatalf("%v", err)
+		}
+		changes = append(changes, change)
+	}
+	m, err := source.Resolve(changes...)
+	if err != nil {
+		t.Fatalf("%v\n%s\n%s", err, architecture, experiment)
+	}
+	return m
+}
+
+func simulate(t *testing.T, architecture, duration, experiment string, settings ...string) *sim.Result {
+	t.Helper()
+	m := load(t, architecture, duration, experiment, settings...)
+	result, err := sim.Run(t.Context(), m.Architecture, m.Experiment, sim.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+// requests returns every user request that ended, in the order of their ends.
+func requests(t *testing.T, m *model.Model) (ended []sim.Request, result *sim.Result) {
+	t.Helper()
+	observer := sim.Observer{Ended: func(r sim.Request) { ended = append(ended, r) }}
+	result, err := sim.RunAudited(t.Context(), m, sim.Options{Observer: observer})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return ended, result
+}
+
+type number interface{ ~int | ~int64 | ~float64 }
+
+// near checks a figure to within a share of the wanted one.
+func near[N number](t *testing.T, what string, got N, want, tolerance float64) {
+	t.Helper()
+	if !(math.Abs(float64(got)-want) <= tolerance*math.Abs(want)) {
+		t.Errorf("%s is %v, want %v within %.3g %%", what, got, want, 100*tolerance)
+	}
+}
+
+// equal checks a figure to within the rounding of time to nanoseconds.
+func equal[N number](t *testing.T, what string, got N, want float64) {
+	t.Helper()
+	if !(math.Abs(float64(got)-want) <= 1e-7) {
+		t.Errorf("%s is %v, want %v", what, got, want)
+	}
+}
+
+// binomial checks a count of n independent trials to within four standard deviations.
+func binomial(t *testing.T, what string, got, n int64, p float64) {
+	t.Helper()
+	near(t, what, got, float64(n)*p, 4*math.Sqrt((1-p)/(float64(n)*p)))
+}
+
+// pair returns an architecture in which app.op calls db.get, with keys for that operation and for the dependency.
+func pair(operation, dependency string) string {
+	return "microservices:\n- {name: app, operations: [{name: op, dependencies: [{service: db, operation: get, " + dependency + "}]}]}\n" +
+		"- {name: db, operations: [{name: get, " + operation + "}]}\n"
+}
