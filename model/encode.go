@@ -9,7 +9,13 @@ import (
 )
 
 // Encode returns the architecture as a native file that loads to the same model.
-func (a *Architecture) Encode() ([]byte, error) { return encode(a) }
+func (a *Architecture) Encode() ([]byte, error) { return encode(&nativeArchitecture{Native, a}) }
+
+// A nativeArchitecture says what it is, or beside an experiment of MiSim 4 its capacities would be split again.
+type nativeArchitecture struct {
+	Dialect string `json:"dialect"`
+	*Architecture
+}
 
 // Encode returns the experiment as a native file that loads to the same model.
 func (e *Experiment) Encode() ([]byte, error) {
@@ -21,7 +27,7 @@ func (e *Experiment) Encode() ([]byte, error) {
 	return encode(&native)
 }
 
-func encode[T Architecture | Experiment](value *T) ([]byte, error) {
+func encode[T nativeArchitecture | Experiment](value *T) ([]byte, error) {
 	var compact bytes.Buffer
 	encoder := json.NewEncoder(&compact)
 	encoder.SetEscapeHTML(false)

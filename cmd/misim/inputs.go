@@ -14,6 +14,7 @@ import (
 type inputs struct {
 	architecture []string
 	experiment   string
+	scenario     string
 	set          []string
 	io           []string
 	dialect      string
@@ -25,6 +26,7 @@ type inputs struct {
 func (in *inputs) addFiles(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&in.architecture, "architecture", "a", nil, "the architecture `FILE`; a further one overlays it, by name")
 	flags.StringVarP(&in.experiment, "experiment", "e", "", "the experiment `FILE`")
+	flags.StringVarP(&in.scenario, "scenario", "s", "", "a MiSim scenario `FILE`, in place of the experiment")
 	flags.StringVar(&in.dialect, "dialect", "", "read the files with the defaults of `NAME`: native or misim4")
 }
 
@@ -40,21 +42,6 @@ func (in *inputs) add(flags *pflag.FlagSet) {
 	in.addChanges(flags)
 }
 
-// canonicalFlag maps MiSim's spellings of flags to ours.
-func canonicalFlag(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-	switch name {
-	case "arch", "arch_model", "arch_desc":
-		name = "architecture"
-	case "exp_model", "exp_desc":
-		name = "experiment"
-	case "progress_bar":
-		name = "progress"
-	case "overwrite_out":
-		name = "out-exact"
-	}
-	return pflag.NormalizedName(name)
-}
-
 // A recipe makes the model that the flags describe, and variants of it, from any goroutine.
 type recipe struct {
 	source   *model.Source
@@ -63,7 +50,10 @@ type recipe struct {
 }
 
 func (in *inputs) read() (*recipe, error) {
-	files := model.Files{Experiment: model.File{Path: in.experiment}}
+	if in.experiment != "" && in.scenario != "" {
+		return nil, usageError("give -e or -s, not both")
+	}
+	files := model.Files{Experiment: model.File{Path: in.experiment + in.scenario}}
 	for _, path := range in.architecture {
 		files.Architecture = append(files.Architecture, model.File{Path: path})
 	}

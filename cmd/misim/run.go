@@ -17,6 +17,8 @@ type runCommand struct {
 	outputs outputs
 	seed    seedFlag
 	results results
+	raw     rawFlag
+	compat  compatFlags
 }
 
 func newRunCommand() *cobra.Command {
@@ -43,6 +45,8 @@ func (r *runCommand) addOptions(command *cobra.Command) {
 	r.seed.add(flags)
 	r.outputs.add(flags)
 	r.results.add(flags)
+	r.raw.add(flags)
+	r.compat.add(flags)
 }
 
 func refuseArguments(command *cobra.Command, args []string) error {
@@ -61,6 +65,9 @@ func (r *runCommand) run(command *cobra.Command, _ []string) error {
 		command.SetOut(command.ErrOrStderr())
 		return &exitError{exitUsage, command.Help()}
 	}
+	if err := r.compat.refusal(); err != nil {
+		return err
+	}
 	m, err := r.inputs.loadWhole(command)
 	if err != nil {
 		return err
@@ -68,15 +75,21 @@ func (r *runCommand) run(command *cobra.Command, _ []string) error {
 	m.Experiment.Meta.Seed = new(r.seed.choose(command, m.Experiment.Meta.Seed))
 
 	var folder *outdir.Folder
-	if r.outputs.asked() || r.results.asked() || m.Experiment.Meta.Report != model.NoReport {
+	if r.outputs.asked() || r.results.asked() || r.raw.asked || m.Experiment.Meta.Report != model.NoReport {
+		if !r.outputs.asked() {
+			r.outputs.parent = m.Experiment.Meta.Directory
+		}
 		if folder, err = r.outputs.folder(m.Experiment.Meta.Name, r.results.names(m)...); err != nil {
 			return err
 		}
 		defer folder.Discard()
 	}
 	bar := r.outputs.bar(command, "Simulating")
-	result, err := sim.Run(command.Context(), m.Architecture, m.Experiment, sim.Options{Progress: bar.set})
+	result, err := sim.Run(command.Context(), m.Architecture, m.Experiment, sim.Options{Progress: bar.set, Observer: r.raw.observer(folder, m)})
 	bar.end(err)
+	if err == nil {
+		err = r.raw.finish()
+	}
 	if err != nil {
 		return err
 	}
