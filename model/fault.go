@@ -49,7 +49,7 @@ type Fault struct {
 	// The percentage of instances that it hits, rounded down, and at least one.
 	Percent *Percent `json:"percent,omitempty"`
 	// Which instances come first. The oldest without it.
-	Pick string `json:"pick,omitempty" enum:"oldest,random"`
+	Pick string `json:"pick,omitempty" enum:"oldest,newest,random"`
 	// When it begins.
 	Time Duration `json:"time" alias:"start"`
 	// How long it lasts. To the end without it. After a kill, replacements begin their startup when it is over.

@@ -19,8 +19,9 @@ func (r *run) autoscale(s *service) {
 		}
 		now := s.usage(r.Now())
 		seen := patterns.Fleet{Size: s.size(), Ready: s.fleet.running}
-		if now.coreTime > last.coreTime {
-			seen.Utilization = now.utilization(&last)
+		// Over the instances that run now, or the load on the old ones would be counted again for those that have just joined.
+		if used := now.done + now.taken - last.done - last.taken; seen.Ready > 0 {
+			seen.Utilization = min(rounded(used/float64(scaler.Interval())/float64(seen.Ready*s.config.Cores)), 1)
 		}
 		for _, at := range only(s.instances, running) {
 			seen.Backlog += at.cpu.backlog(r.Now()) / float64(seen.Ready)

@@ -113,8 +113,11 @@ func (r *run) choose(f *fault) []*instance {
 			}
 		}
 	}
-	if f.Pick == "random" {
+	switch f.Pick {
+	case "random":
 		f.random.Shuffle(len(chosen), func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
+	case "newest":
+		slices.Reverse(chosen)
 	}
 	return chosen[:min(f.number(len(chosen), len(chosen)), len(chosen))]
 }

@@ -1,0 +1,84 @@
+package sim_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/misim/misim/sim"
+)
+
+func TestAHealthyRunHasNoFindings(t *testing.T) {
+	r := simulate(t, pair("demand: {distribution: exponential, mean: 7ms}, errorRate: 0.001", "retry: 4, circuitBreaker: {}"), "600",
+		"request_generators: [{operation: app.op, rps: 100, arrivals: poisson}]\nobjectives: [{metric: p99, max: 1}]\n"+
+			"faults: [{kind: start, microservice: db, time: 100, duration: 10}]")
+	if len(r.Findings) > 0 {
+		t.Errorf("%+v", r.Findings)
+	}
+}
+
+func TestFindingsNameThePlantedCause(t *testing.T) {
+	const db = "microservice: db, time: 20, "
+	for _, c := range []struct {
+		operation, policy, experiment string
+		want                          []string
+	}{
+		{"demand: 5ms", "", "faults: [{kind: kill, " + db + "duration: 10}]", []string{
+			"1,000 of 10,000 requests (10 %) were hurt, between 20 s and 30 s", "found no instance of db", "as soon as the kill of db ended at 30 s"}},
+		{"demand: 5ms", "", "faults: [{kind: kill, microservice: db, time: 20}]", []string{"did not recover: after the kill of db at 20 s, 0 % of requests succeeded"}},
+		{"demand: 12ms", "", "", []string{"db is overloaded: the load asks 120 % of its CPU", "db saturated, at 0 s"}},
+		{"demand: 5ms", "timeout: 1", "faults: [{kind: cpu, " + db + "duration: 20, share: 0.8}]", []string{
+			"db saturated, at 20 s, as the CPU hog on db began", "timed out waiting for db"}},
+		{"demand: 1ms", "retry: 3", "faults: [{kind: errors, " + db + "duration: 10}]", []string{
+			"Retries multiplied the calls to db by 1.2 over the run, and by 3 at 20 s", "got an error from db"}},
+		{"demand: 1ms", touchy, "faults: [{kind: errors, " + db + "duration: 10}]", []string{
+			"The breaker from app to db.get opened at 20 s, as the 100 % errors on db began", "did not recover"}},
+		{"demand: 1ms", "", "faults: [{kind: latency, " + db + "duration: 10, delay: 0.5}]", []string{
+			"501 ms during the 500 ms latency on db, against 1 ms before any fault"}},
+		{"delay: 1", "", "objectives: [{metric: p99, max: 0.5}]", []string{"took 1 s on average, and spent 100 % of that within dependencies"}},
+		{"demand: 5ms", "async: true", "faults: [{kind: pause, " + db + "duration: 20}]", []string{"The queue of db.get reached 2,001 messages at 40 s", "took 20 s to drain"}},
+		{"io: {read: 1}", "", "faults: [{kind: io, " + db + "duration: 1, errors: {read: wrong_byte}}]", []string{"100 of 10,000 requests got a wrong answer"}},
+	} {
+		var said strings.Builder
+		for _, f := range simulate(t, pair(c.operation, c.policy), "100", steady("100")+c.experiment).Findings {
+			said.WriteString(f.Text + "\n")
+		}
+		for _, want := range c.want {
+			if !strings.Contains(said.String(), want) {
+				t.Errorf("%s: no %q in\n%s", c.experiment, want, said.String())
+			}
+		}
+	}
+}
+
+func TestAFailedRequestsTraceShowsItsRetriesAndTimeouts(t *testing.T) {
+	r := simulate(t, pair("demand: 1ms", "timeout: 1, retry: {attempts: 2, backoff: 0.5}"), "100", steady("10")+"faults: [{kind: pause, microservice: db, time: 50, duration: 10}]")
+	i := slices.IndexFunc(r.Traces, func(trace sim.Trace) bool { return trace.Kind == "failed" })
+	if i < 0 || len(r.Traces) != 3 || len(r.Traces[i].Spans) != 3 {
+		t.Fatalf("%+v", r.Traces)
+	}
+	trace := r.Traces[i]
+	for n, s := range trace.Spans[1:] {
+		if s.Attempt != n+1 || s.Cause != sim.Timeout || !math.IsNaN(s.Answered) {
+			t.Errorf("%+v", s)
+		}
+		equal(t, "an attempt's start", s.Start-trace.Start, 1.5*float64(n))
+		equal(t, "its length", s.End-s.Start, 1)
+	}
+}
+
+func TestDatapointsSetTheLengthOfSeries(t *testing.T) {
+	for datapoints, want := range map[string]float64{"7": 7, "-1": 50} {
+		series := simulate(t, pair("demand: 1ms", ""), "50, datapoints: "+datapoints, steady("10")).Series
+		sent := 0.0
+		for _, n := range series.Total.Sent {
+			sent += n
+		}
+		equal(t, "the points", len(series.Time), want)
+		equal(t, "the requests in them", sent, 500)
+	}
+	if simulate(t, pair("demand: 1ms", ""), "50, datapoints: 0", steady("10")).Series != nil {
+		t.Error("0 datapoints gave a series")
+	}
+}

@@ -1,0 +1,56 @@
+package sim_test
+
+import (
+	"testing"
+
+	"github.com/misim/misim/sim"
+)
+
+func judge(t *testing.T, architecture, duration, faults, objectives string) []sim.Verdict {
+	t.Helper()
+	return simulate(t, architecture, duration, steady("10")+"faults: ["+faults+"]\nobjectives: ["+objectives+"]").Objectives
+}
+
+func TestALastingHangMissesAvailability(t *testing.T) {
+	v := judge(t, pair("demand: 1ms", ""), "100", "{kind: pause, microservice: db, time: 50}", "{metric: availability, min: 0.99}, {metric: p99, max: 1}")
+	if equal(t, "the availability", *v[0].Value, 500.0/900); v[0].Met || v[1].Met || v[1].Value != nil {
+		t.Errorf("%+v", v)
+	}
+}
+
+func TestAVeryShortTimeoutMissesP99(t *testing.T) {
+	const objectives = "{metric: p99, max: 1}, {metric: p99, max: 1, allowDegraded: true}"
+	if v := judge(t, pair("delay: "+exponential, "timeout: 0.5"), "100", "", objectives); v[0].Met || v[0].Value != nil || v[1].Met {
+		t.Errorf("with failures: %+v", v)
+	}
+	if v := judge(t, pair("delay: 2", "timeout: 0.5, fallback: true"), "100", "", objectives); v[0].Met || !v[1].Met || v[1].Degraded != 1 {
+		t.Errorf("with a fallback: %+v", v)
+	}
+}
+
+func TestAShortOutageCannotHideInALongRun(t *testing.T) {
+	v := judge(t, pair("demand: 1ms", ""), "3600", "{kind: kill, microservice: db, time: 1000, duration: 30}",
+		"{metric: availability, min: 0.99}, {metric: availability, min: 0.99, window: 10}, {metric: success, min: 0.99, window: 60}, {metric: success, min: 1, from: 1030}")
+	if !v[0].Met || v[1].Met || *v[1].Value != 0 || *v[1].Worst != 1000 || *v[2].Value != 0.5 || !v[3].Met {
+		t.Errorf("%+v", v)
+	}
+}
+
+func TestAnObjectiveWithNothingToJudgeIsMissed(t *testing.T) {
+	r := simulate(t, pair("demand: 1ms", ""), "100", "request_generators: [{operation: app.op, rps: 1, stop: 10}]\nobjectives: [{metric: mean, max: 1, from: 50}]")
+	if r.Passed() || r.Objectives[0].Reason == "" {
+		t.Errorf("%+v", r.Objectives)
+	}
+}
+
+func TestRecoveryCountsFromTheEndOfTheLastFault(t *testing.T) {
+	recovery := func(faults string) *float64 {
+		return simulate(t, pair("demand: 1ms", ""), "100", steady("10")+"faults: ["+faults+"]\nobjectives: [{metric: recovery, max: 99}]", "db.startup=7").Objectives[0].Value
+	}
+	equal(t, "the recovery without faults", *recovery(""), 0)
+	equal(t, "that from errors", *recovery("{kind: errors, microservice: db, time: 20, duration: 10}"), 0)
+	equal(t, "that from a kill", *recovery("{kind: errors, microservice: db, time: 5, duration: 1}, {kind: kill, microservice: db, time: 20, duration: 10}"), 7)
+	if never := recovery("{kind: pause, microservice: db, time: 20}"); never != nil {
+		t.Errorf("a lasting hang recovered after %v s", *never)
+	}
+}

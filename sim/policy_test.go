@@ -1,0 +1,158 @@
+package sim_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/misim/misim/sim"
+)
+
+func TestATimedOutCallRunsOnUnlessTheDeadlineIsPropagated(t *testing.T) {
+	for policy, cpu := range map[string]float64{"timeout: 1": 3, "timeout: 1, propagate: true": 0} {
+		r := simulate(t, pair("demand: 3s", policy), "10", once)
+		equal(t, policy+": the CPU time", r.Services["db"].CPU, cpu)
+		equal(t, policy+": the failures", r.Total.Failed, 1)
+	}
+}
+
+func TestAPropagatedDeadlineCancelsCallsFurtherDown(t *testing.T) {
+	r := simulate(t, pair("delay: 3, demand: 1s", ""), "10", "request_generators: [{operation: app.op, interval: 100, timeout: 1, propagate: true}]")
+	equal(t, "the cancelled calls", r.Operations["db.get"].Failures[sim.Cancelled], 1)
+	equal(t, "the CPU time", r.Services["db"].CPU, 0)
+}
+
+func TestRetriesWaitAndStopAtTheirLimits(t *testing.T) {
+	for policy, want := range map[string][2]float64{ // attempts, and the seconds until the failure
+		"retry: {attempts: 4, backoff: 1}":                              {4, 4*0.5 + 1 + 2 + 4},
+		"retry: {attempts: 4, backoff: 1, maxBackoff: 1.5}":             {4, 4*0.5 + 1 + 1.5 + 1.5},
+		"retry: {attempts: 3, backoff: 1, multiplier: 1, increment: 2}": {3, 3*0.5 + 1 + 3},
+		"retry: {attempts: 3}, timeout: 0.2":                            {3, 0.6},
+		"retry: {attempts: 9, backoff: 1}, deadline: 3":                 {2, 3},
+	} {
+		r := simulate(t, pair("delay: 0.5, errorRate: 1", policy), "100", once)
+		equal(t, policy+": the attempts", r.Operations["db.get"].Calls, want[0])
+		equal(t, policy+": the time", r.Total.FailedLatency.Mean, want[1])
+	}
+}
+
+func TestTwoClientsJitterDifferently(t *testing.T) {
+	const client = "{operation: app.op, interval: 100, retry: {attempts: 2, backoff: 1, jitter: full}}"
+	ended, _ := requests(t, load(t, pair("errorRate: 1", ""), "10", "request_generators: ["+client+", "+client+"]"))
+	if len(ended) != 2 || ended[0].End == ended[1].End || ended[1].End > time.Second {
+		t.Errorf("got %+v", ended)
+	}
+}
+
+func TestABudgetBoundsRetriesAndNeverBlocksAFirstAttempt(t *testing.T) {
+	for budget, retries := range map[string]float64{
+		"{ratio: 0.1, tokens: 10}":                 10 + 99, // the first call's earning overflows the full bucket
+		"{kind: throttle, ratio: 0.1, tokens: 10}": 3,       // 10 tokens fall to 5 in five failures, two of them first attempts
+		"{ratio: 0, tokens: 0}":                    0,
+	} {
+		r := simulate(t, pair("errorRate: 1", "retry: {attempts: 3, budget: "+budget+"}"), "100", steady("10"))
+		equal(t, budget, r.Operations["db.get"].Calls, 1000+retries)
+	}
+}
+
+func TestAHedgeTakesTheFirstAnswerAndCancelsTheOther(t *testing.T) {
+	r := simulate(t, pair("demand: 1s", "hedge: 0.5"), "10", once+"faults: [{kind: pause, microservice: db, instances: 1, time: 0}]", "db.instances=2")
+	equal(t, "the response time", r.Total.Latency.Mean, 1.5)
+	equal(t, "the cancelled calls", r.Operations["db.get"].Failures[sim.Cancelled], 1)
+}
+
+func TestAFreeFallbackDegradesAndACalledOneSucceeds(t *testing.T) {
+	r := simulate(t, leaves("dependencies: [{operation: c, timeout: 1, fallback: true}]"), "10", once)
+	equal(t, "the degraded request's time", r.Total.DegradedLatency.Mean, 1)
+	r = simulate(t, leaves("dependencies: [{operation: c, timeout: 1, retry: 2, fallback: {operation: a}}]"), "10", once)
+	equal(t, "the time of two attempts and the fallback", r.Total.Latency.Mean, 3)
+}
+
+const touchy = "circuitBreaker: {windowSize: 5, requestVolumeThreshold: 5, sleepWindow: 1000}"
+
+func TestPoliciesNestInTheDocumentedOrder(t *testing.T) {
+	for name, c := range map[string]struct {
+		operation, policy string
+		calls             float64
+		cause             sim.Cause
+	}{
+		"the breaker counts each attempt of a retry": {"errorRate: 1", touchy + ", retry: 3", 5, sim.BreakerOpen},
+		"the breaker counts each copy of a hedge":    {"errorRate: 1", touchy + ", hedge: {after: 1, attempts: 3}", 5, sim.BreakerOpen},
+		"the breaker counts timeouts":                {"delay: 0.5", touchy + ", timeout: 0.1", 5, sim.BreakerOpen},
+		"the breaker counts a bulkhead's refusals":   {"delay: 1000", touchy + ", bulkhead: 1", 1, sim.BreakerOpen},
+		"a timeout frees the bulkhead":               {"delay: 1000", "bulkhead: 1, timeout: 0.5", 20, sim.Timeout},
+		"a retry repeats a round of hedges":          {"errorRate: 1", "retry: 2, hedge: {after: 1, attempts: 3}", 120, sim.Error},
+	} {
+		r := simulate(t, pair(c.operation, c.policy), "20", steady("1"))
+		if equal(t, name, r.Operations["db.get"].Calls, c.calls); r.Total.Roots[0].Cause != c.cause {
+			t.Errorf("%s: %+v", name, r.Total.Roots)
+		}
+	}
+}
+
+func TestEachCallingInstanceHasItsOwnBreaker(t *testing.T) {
+	r := simulate(t, pair("errorRate: 1", touchy), "60", steady("1"), "app.instances=3", "app.balancer=round-robin")
+	equal(t, "the calls", r.Operations["db.get"].Calls, 15)
+	equal(t, "the breakers' periods", len(r.Breakers), 3)
+	for i, p := range r.Breakers {
+		if p.Service != "app" || p.Instance != i || p.From != float64(12+i) {
+			t.Errorf("period %d: %+v", i, p)
+		}
+	}
+}
+
+func TestABreakerResolvesWhenTheInstanceServingItsTrialIsKilled(t *testing.T) {
+	r := simulate(t, pair("delay: 0.5", "circuitBreaker: {windowSize: 2, requestVolumeThreshold: 2, sleepWindow: 5}"), "30", steady("1")+
+		"faults: [{kind: errors, microservice: db, time: 0, duration: 2}, {kind: kill, microservice: db, time: 7.25, duration: 0}]")
+	var states []float64
+	for _, p := range r.Breakers {
+		states = append(states, p.From, p.To)
+	}
+	if !slices.Equal(states, []float64{1, 7, 7, 7.25, 7.25, 13, 13, 13.5}) {
+		t.Errorf("open and half open in turn: %v", states)
+	}
+}
+
+func TestSlowCallsOpenABreaker(t *testing.T) {
+	r := simulate(t, pair("delay: 0.5", "circuitBreaker: {windowSize: 5, slowCall: 0.4, sleepWindow: 100}"), "20", steady("1"))
+	equal(t, "the succeeded requests", r.Total.Succeeded, 5)
+}
+
+func TestAnOperationsBreakerTimesOutOpensAndTriesAgain(t *testing.T) {
+	const guard = "circuitBreaker: {timeout: 1, requestVolumeThreshold: 4, errorThresholdPercentage: 50, rollingWindow: 10, sleepWindow: 5}"
+	r := simulate(t, leaves(guard+", demand: 1ms, dependencies: [{operation: c}]"), "12", steady("2"))
+	// The fourth timeout is at 2.5 s, just before that instant's request. The trial goes at 8 s.
+	equal(t, "the calls to the dependency", r.Operations["leaf.c"].Calls, 5+1)
+	equal(t, "those that ran to their end", r.Operations["leaf.c"].Completed, 5)
+	equal(t, "the degraded requests", r.Total.Degraded, 24)
+	equal(t, "the CPU time", r.Services["app"].CPU, 0)
+}
+
+func TestAnOperationsBreakerDiesWithItsInstance(t *testing.T) {
+	r := simulate(t, pair("delay: 0.5, circuitBreaker: {}", ""), "3", steady("1")+"chaosmonkeys: [{microservice: db, time: 1.25}]")
+	if r.Total.Degraded != 0 || r.Total.Failures[sim.Killed] != 1 || r.Total.Failures[sim.Unavailable] != 1 {
+		t.Errorf("%+v %v", r.Total.Outcomes, r.Total.Failures)
+	}
+}
+
+func TestPresetsFillInTheirSystemsDefaults(t *testing.T) {
+	for preset, want := range map[string][2]float64{"hystrix": {1, 1}, "resilience4j": {3, 3 + 2*0.5}, "envoy": {1, 15}} {
+		r := simulate(t, pair("delay: 100", "preset: "+preset), "50", once)
+		equal(t, preset+": the attempts", r.Operations["db.get"].Calls, want[0])
+		equal(t, preset+": the time", r.Total.FailedLatency.Mean, want[1])
+	}
+	r := simulate(t, pair("errorRate: 1", "preset: grpc"), "50", once)
+	equal(t, "grpc: the attempts", r.Operations["db.get"].Calls, 4)
+	near(t, "grpc: the time", r.Total.FailedLatency.Mean, 0.1+0.2+0.4, 0.2)
+}
+
+func TestOutlierEjectionKeepsToItsCapAndItsPanicThreshold(t *testing.T) {
+	run := func(outliers, sick string) *sim.Result {
+		return simulate(t, pair("demand: 1ms", "outlierEjection: "+outliers), "20", steady("30")+
+			"faults: [{kind: errors, microservice: db, time: 0, instances: "+sick+"}]", "db.instances=3", "db.balancer=round-robin")
+	}
+	equal(t, "the failures with one bad instance", run("{failures: 5}", "1").Total.Failed, 5)
+	near(t, "the failures with two, of which one may be ejected", run("{maxEjected: 0.5}", "2").Total.Failed, 300, 0.02)
+	equal(t, "the calls with all ejected, in panic", run("{maxEjected: 1, panic: 0.5}", "3").Operations["db.get"].Calls, 600)
+	equal(t, "the calls with all ejected and no panic", run("{maxEjected: 1, panic: 0}", "3").Operations["db.get"].Calls, 15)
+}

@@ -1,0 +1,173 @@
+package sim_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/sim"
+)
+
+func TestMain(m *testing.M) {
+	// Defaults, which the command line can override.
+	if errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "300"), flag.Set("rapid.nofailfile", "true")) != nil {
+		os.Exit(2)
+	}
+	m.Run()
+}
+
+// keys returns some of the given settings, each with one of its values, which are separated by "|".
+func keys(t *rapid.T, settings ...string) string {
+	var chosen string
+	for _, setting := range settings {
+		key, values, _ := strings.Cut(setting, ": ")
+		if rapid.IntRange(0, 3).Draw(t, key) == 3 {
+			chosen += ", " + key + ": " + pick(t, values)
+		}
+	}
+	return chosen
+}
+
+func pick(t *rapid.T, values string) string {
+	return rapid.SampledFrom(strings.Split(values, "|")).Draw(t, "value")
+}
+
+func randomPolicy(t *rapid.T) string {
+	return keys(t, "timeout: 0.05|0.5|2", "deadline: 0.3|3", "propagate: true", "hedge: 0|0.03|{after: 0.1, attempts: 3}",
+		"retry: 2|{attempts: 3, backoff: 0.05, jitter: full, budget: {}}|{attempts: 2, budget: {kind: concurrent, tokens: 2}}",
+		"circuitBreaker: {windowSize: 4, sleepWindow: 0.5, trials: 2}|{requestVolumeThreshold: 2, sleepWindow: 1}",
+		"bulkhead: 1|{size: 2, wait: 0.2}", "outlierEjection: {failures: 1, duration: 1, maxEjected: 1}", "scope: service")
+}
+
+func randomService(t *rapid.T, i, n int) string {
+	var dependencies []string
+	target := func() string { return fmt.Sprintf("service: s%d", rapid.IntRange(i+1, n-1).Draw(t, "target")) }
+	pools := ""
+	if i < n-1 {
+		for range rapid.IntRange(0, 3).Draw(t, "dependencies") {
+			call := target() + keys(t, "probability: 0.5", "repeat: 2|0.5", "fallback: true|{"+target()+randomPolicy(t)+"}")
+			dependencies = append(dependencies, pick(t, "{"+call+randomPolicy(t)+"}|{"+call+"}|{"+call+", async: true}|"+
+				"{oneOf: [{"+call+"}, {dependencies: [{"+target()+randomPolicy(t)+"}], delay: 0.01}], repeat: 2}"))
+		}
+		pools = keys(t, "pools: [{"+target()+", size: 2}]|[{"+target()+", size: 1, wait: 0.1}]")
+	}
+	operation := keys(t, "demand: 10ms|80ms|{distribution: exponential, mean: 30ms}", "delay: 0.02|0.4", "errorRate: 0.2", "io: {read: 2}",
+		"cache: {hitRate: 0.7, fill: 10}", "consumer: {deliveries: 2}|{size: 5, concurrency: 2}", "calls: sequential",
+		"circuitBreaker: {timeout: 0.2, requestVolumeThreshold: 3, sleepWindow: 1}")
+	service := keys(t, "instances: 2|3", "cores: 2", "scheduler: fifo|lifo", "startup: 0.5|3", "detection: 1", "restart: 1", "grace: 0.1", "cold: 2",
+		"balancer: random|round-robin|two-choices|even|util|primary", "memory: {limit: 10, perCall: 1}", "rateLimit: 15", "adaptiveLimit: aimd|vegas",
+		"autoscaler: {interval: 2, hold: 3, max: 5}|{kind: reactive, hold: 2, max: 5}", "patterns: [{name: Thread Pool, arguments: [2, 2]}]|[Resource Limiter]",
+		"workers: 2|3, queue: {size: 4, wait: 0.3}|1, queue: {codel: {}, order: lifo}")
+	return fmt.Sprintf("- {name: s%d%s%s, operations: [{name: op%s, dependencies: [%s]}]}\n", i, service, pools, operation, strings.Join(dependencies, ", "))
+}
+
+func randomFault(t *rapid.T, n int) string {
+	kind := pick(t, "kill|kill, graceful: true|kill, restart: true|start|rollout|rollout, graceful: false|pause|latency, delay: 0.3|loss, rate: 0.3|"+
+		"partition|errors, rate: 0.5|errors, on: both|cpu|cpu, hogs: 2|memory|io, rate: 0.3|io, errors: {read: hang}|load, factor: 3")
+	scope := keys(t, "duration: 0|1|4")
+	if strings.HasPrefix(kind, "rollout") {
+		scope = ""
+	}
+	if !strings.HasPrefix(kind, "load") {
+		scope += keys(t, "instances: 1", "zone: a|b")
+	}
+	return fmt.Sprintf("{kind: %s, microservice: s%d, time: %s%s}", kind, rapid.IntRange(0, n-1).Draw(t, "victim"), pick(t, "0|2|2.5|3.01|6"), scope)
+}
+
+func randomModel(t *rapid.T) *model.Model {
+	n := rapid.IntRange(1, 4).Draw(t, "services")
+	architecture := "zones: [a, b]\nnetwork: {" + pick(t, "latency: 0|latency: 0.01|latency: 0.01+-0.01, crossZone: 0.01") + "}\nmicroservices:\n"
+	for i := range n {
+		architecture += randomService(t, i, n)
+	}
+	var faults []string
+	for range rapid.IntRange(0, 5).Draw(t, "faults") {
+		faults = append(faults, randomFault(t, n))
+	}
+	experiment := "request_generators: [{microservice: s0, " + pick(t, "rps: 10|rps: 20, arrivals: poisson|users: 3, think: 0.1|interval: 1, burst: 8") + randomPolicy(t) + "}]\n" +
+		"faults: [" + strings.Join(faults, ", ") + "]\nobjectives: [{metric: p90, max: 1, window: 3}, {metric: recovery, max: 1}]"
+	t.Log("\n", architecture, experiment)
+	return load(t, architecture, "15"+keys(t, "warmup: 1"), experiment)
+}
+
+func audited(t *rapid.T, m *model.Model, options sim.Options) *sim.Result {
+	r, err := sim.RunAudited(t.Context(), m, options)
+	if _, tooBig := errors.AsType[*sim.LimitError](err); tooBig {
+		t.Skip(err)
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func TestNoRequestOrMessageIsLost(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := randomModel(t)
+		r := audited(t, m, sim.Options{})
+		if total := r.Total; total.Sent != total.Succeeded+total.Degraded+total.Failed+total.Unfinished {
+			t.Errorf("requests: %+v", total.Outcomes)
+		}
+		for name, q := range r.Queues {
+			if q.Published != q.Consumed+q.Dead+q.Backlog || q.Backlog < 0 {
+				t.Errorf("%s: %+v", name, q)
+			}
+		}
+	})
+}
+
+func TestNoCPUDoesMoreWorkThanItsCapacityAllows(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := randomModel(t)
+		m.Experiment.Meta.Warmup = 0
+		worked := map[string]map[int]float64{} // the work that each instance has completed
+		note := func(s sim.Served) {
+			service := m.Architecture.Service(s.Service)
+			demand := service.Operations[0].Demand
+			if worked[s.Service] == nil {
+				worked[s.Service] = map[int]float64{}
+			}
+			if !demand.IsConstant() {
+				return
+			}
+			worked[s.Service][s.Instance] += demand.Expected()
+			if done := worked[s.Service][s.Instance]; done > s.End.Seconds()*float64(service.Cores)+1e-6 || (s.End-s.Arrived).Seconds() < demand.Expected()-1e-8 {
+				t.Fatalf("%v s of work by %+v", done, s)
+			}
+		}
+		audited(t, m, sim.Options{Observer: sim.Observer{Served: note}})
+	})
+}
+
+func TestOneSeedGivesTheSameBytesWhateverIsMeasured(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := randomModel(t)
+		encode := func(r *sim.Result, findings bool) []byte {
+			if !findings {
+				r.Findings = nil
+			}
+			text, err := json.Marshal(r.Summary)
+			if err != nil {
+				t.Fatal(err)
+			}
+			return text
+		}
+		first := audited(t, m, sim.Options{})
+		m.Experiment.Meta.Datapoints = new(37)
+		watched := sim.Options{Progress: func(float64) {}, Observer: sim.Observer{Sample: func(sim.Sample) {}, SampleEvery: 123 * time.Millisecond}}
+		if a, b := encode(first, true), encode(audited(t, m, watched), true); !bytes.Equal(a, b) {
+			t.Fatalf("watching changed the run:\n%s\n%s", a, b)
+		}
+		if a, b := encode(first, false), encode(audited(t, m, sim.Options{Brief: true}), false); !bytes.Equal(a, b) {
+			t.Fatalf("tracing changed the run:\n%s\n%s", a, b)
+		}
+	})
+}
