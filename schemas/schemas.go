@@ -25,6 +25,8 @@ const (
 	Architecture = "architecture"
 	Experiment   = "experiment"
 	Summary      = "summary"
+	Sweep        = "sweep"
+	SweepSummary = "sweep-summary"
 )
 
 var compiled sync.Map // name to *jsonschema.Schema

@@ -62,6 +62,8 @@ func (b *builder) of(t reflect.Type, tag reflect.StructTag) *schema {
 		s.Type = []string{"number"}
 	case zero.CanInt():
 		s.Type = []string{"integer"}
+	case t == reflect.TypeFor[model.Value](): // whatever a file may hold at some path
+		return &schema{}
 	case t.Kind() == reflect.Bool:
 		return &schema{Type: []string{"boolean"}}
 	case t.Kind() == reflect.String:

@@ -11,6 +11,7 @@ import (
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/schemas"
 	"github.com/misim/misim/sim"
+	"github.com/misim/misim/sim/sweep"
 )
 
 // A document is one schema file.
@@ -24,6 +25,8 @@ var documents = []document{
 	{schemas.Architecture, reflect.TypeFor[model.Architecture](), false},
 	{schemas.Experiment, reflect.TypeFor[model.Experiment](), false},
 	{schemas.Summary, reflect.TypeFor[sim.Summary](), true},
+	{schemas.Sweep, reflect.TypeFor[model.Sweep](), false},
+	{schemas.SweepSummary, reflect.TypeFor[sweep.Summary](), true},
 }
 
 func main() {

@@ -1,0 +1,68 @@
+package sweep
+
+import (
+	"math"
+	"strconv"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+const confidence = 0.95
+
+// Interval is a mean over runs with its 95 % confidence interval.
+type Interval struct {
+	// The mean. Null if no run had a value.
+	Mean *float64 `json:"mean"`
+	// The lower end. Null with fewer than two values.
+	Low *float64 `json:"low"`
+	// The upper end. Null with fewer than two values.
+	High *float64 `json:"high"`
+	// The runs that had a value.
+	Runs int `json:"runs"`
+}
+
+// An estimator makes intervals. It remembers Student's quantiles, which are slow to find.
+type estimator map[int]float64
+
+// mean returns Student's interval of the values that are not NaN, cut to what the metric can be. It overwrites values.
+func (e estimator) mean(values []float64, floor, ceiling float64) Interval {
+	known := values[:0]
+	for _, x := range values {
+		if !math.IsNaN(x) {
+			known = append(known, x)
+		}
+	}
+	n := len(known)
+	switch n {
+	case 0:
+		return Interval{}
+	case 1:
+		return Interval{Mean: tidy(known[0]), Runs: 1}
+	}
+	if e[n] == 0 {
+		e[n] = distuv.StudentsT{Sigma: 1, Nu: float64(n - 1)}.Quantile((1 + confidence) / 2)
+	}
+	mean, variance := stat.MeanVariance(known, nil)
+	half := e[n] * math.Sqrt(max(variance, 0)/float64(n))
+	return Interval{tidy(mean), tidy(max(mean-half, floor)), tidy(min(mean+half, ceiling)), n}
+}
+
+// proportion returns the share of hits with Wilson's interval, which stays wide when all runs agree.
+func proportion(hits, n int) Interval {
+	z := distuv.UnitNormal.Quantile((1 + confidence) / 2)
+	share, spread := float64(hits)/float64(n), z*z/float64(n)
+	centre := (share + spread/2) / (1 + spread)
+	half := math.Sqrt(spread*share*(1-share)+spread*spread/4) / (1 + spread)
+	low := centre - half
+	if hits == 0 {
+		low = 0
+	}
+	return Interval{tidy(share), tidy(low), tidy(min(centre+half, 1)), n}
+}
+
+// tidy keeps twelve digits, which drops the noise of summing floats.
+func tidy(x float64) *float64 {
+	x, _ = strconv.ParseFloat(strconv.FormatFloat(x, 'e', 11, 64), 64)
+	return &x
+}

@@ -1,0 +1,109 @@
+package sweep
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/sim"
+)
+
+// Instances is the metric of what a setting costs: the instances that its services
+// start with and, for a service with an autoscaler, the mean number running.
+const Instances = "instances"
+
+// overall names the metrics that every sweep has. All but the last two are over all entries.
+var overall = [...]string{
+	"sent", "succeeded", "degraded", "failed", "unfinished", model.Availability, model.Success,
+	model.Mean, "p50", "p90", "p95", "p99", "p999", "max", model.Recovery, Instances,
+}
+
+// A metric is a figure of a run. It is NaN where the run has none.
+type metric struct {
+	name string
+	of   func(*sim.Result) float64
+}
+
+// metricsOf returns the overall metrics, then those of each entry where there are several, of each service and of each queue.
+func metricsOf(m *model.Model) []metric {
+	var metrics []metric
+	for _, name := range overall[:len(overall)-2] {
+		metrics = append(metrics, metric{name, func(r *sim.Result) float64 { return entryFigure(&r.Total, name) }})
+	}
+	metrics = append(metrics, metric{model.Recovery, slowestRecovery}, metric{Instances, instances})
+
+	var entries, queues []string
+	for _, g := range m.Experiment.Generators {
+		if name := g.Target().Name(); !g.Probe && !slices.Contains(entries, name) {
+			entries = append(entries, name)
+		}
+	}
+	if len(entries) == 1 {
+		entries = nil
+	}
+	for _, entry := range entries {
+		for _, name := range []string{model.Availability, model.Success, model.Mean, "p99"} {
+			metrics = append(metrics, metric{name + "." + entry, func(r *sim.Result) float64 { return entryFigure(new(r.Entries[entry]), name) }})
+		}
+	}
+	for _, s := range m.Architecture.Services {
+		metrics = append(metrics, metric{"utilization." + s.Name, func(r *sim.Result) float64 { return r.Services[s.Name].Utilization }})
+		for _, o := range s.Operations {
+			model.Walk(o.Dependencies, func(d *model.Dependency) {
+				if d.Async && d.IsCall() && !slices.Contains(queues, d.Name()) {
+					queues = append(queues, d.Name())
+				}
+			})
+		}
+	}
+	for _, queue := range queues {
+		metrics = append(metrics, metric{model.Backlog + "." + queue, func(r *sim.Result) float64 { return float64(r.Queues[queue].MaxBacklog) }})
+	}
+	return metrics
+}
+
+func entryFigure(e *sim.Entry, name string) float64 {
+	i := slices.Index(overall[:], name)
+	counted := [...]float64{
+		float64(e.Sent), float64(e.Succeeded), float64(e.Degraded), float64(e.Failed), float64(e.Unfinished), e.Availability(), e.Success(),
+	}
+	switch l := e.Latency; {
+	case i < len(counted):
+		return counted[i]
+	case l != nil:
+		return [...]float64{l.Mean, l.P50, l.P90, l.P95, l.P99, l.P999, l.Max}[i-len(counted)]
+	}
+	return math.NaN()
+}
+
+// slowestRecovery is the longest recovery from any fault.
+func slowestRecovery(r *sim.Result) (slowest float64) {
+	for _, f := range r.Faults {
+		if f.Recovery == nil {
+			return math.NaN()
+		}
+		slowest = max(slowest, *f.Recovery)
+	}
+	return slowest
+}
+
+func instances(r *sim.Result) (total float64) {
+	for i := range r.Architecture.Services {
+		if s := &r.Architecture.Services[i]; s.Autoscaler != nil {
+			total += r.Services[s.Name].Instances
+		} else {
+			total += float64(s.Instances)
+		}
+	}
+	return total
+}
+
+// ceiling returns the greatest value that a metric can take.
+func ceiling(metric string) float64 {
+	switch kind, _, _ := strings.Cut(metric, "."); kind {
+	case model.Availability, model.Success, model.Wrong, "utilization":
+		return 1
+	}
+	return math.Inf(1)
+}

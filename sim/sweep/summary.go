@@ -1,0 +1,206 @@
+package sweep
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/misim/misim/model"
+)
+
+// Format is the version of the layout of a Summary in JSON.
+const Format = 1
+
+// Summary holds what a sweep showed. Equal sweeps give equal summaries, however they were run.
+type Summary struct {
+	// The version of this layout.
+	Format int `json:"format"`
+	// The version of misim that made the runs.
+	Version string `json:"version"`
+	// The experiment's name.
+	Name string `json:"experiment"`
+	// The seed of each point's first run.
+	Seed int64 `json:"seed"`
+	// The runs at each point.
+	Runs int `json:"runs"`
+	// Whether the points come from a Latin hypercube, not from a grid.
+	Sampled bool `json:"sampled"`
+	// What was varied.
+	Axes []Axis `json:"axes"`
+	// The settings that were tried. In a grid the last axis moves fastest.
+	Points []Point `json:"points"`
+	// The indices of the points that meet the objectives with the fewest instances. Empty without objectives.
+	Cheapest []int `json:"cheapest"`
+	// For each main metric that varied, how much each axis matters, the most important first.
+	Effects map[string][]Effect `json:"effects"`
+	// Whether every fault had an effect and every workflow step was simulated.
+	Conclusive bool `json:"conclusive"`
+	// What may make the sweep differ from what its author meant.
+	Warnings []string `json:"warnings"`
+}
+
+// Point holds what the runs at one setting showed.
+type Point struct {
+	// The value of each varied path.
+	Set map[string]model.Value `json:"set"`
+	// Its step along each axis.
+	Steps []int `json:"steps"`
+	// Its runs.
+	Runs int `json:"runs"`
+	// Those that hit a limit. They miss every objective and are left out of the metrics.
+	Stopped int `json:"stopped"`
+	// Each metric, by name.
+	Metrics map[string]Interval `json:"metrics"`
+	// Each metric less its value at the first point, paired by seed. Absent at the first point.
+	Differences map[string]Interval `json:"differences,omitempty"`
+	// The objectives, in the experiment's order.
+	Objectives []Verdict `json:"objectives"`
+	// The share of runs that met all objectives and passed every probe.
+	Passed Interval `json:"passed"`
+	// Whether each objective held in the share of runs that it asks for, and no probe failed.
+	Met bool `json:"met"`
+}
+
+// Verdict is an objective with what the runs at a point measured.
+type Verdict struct {
+	model.Objective
+	// The objective's metric.
+	Value Interval `json:"value"`
+	// The share of runs in which it held.
+	Held Interval `json:"held"`
+	// Whether that is at least the share that it asks for.
+	Met bool `json:"met"`
+}
+
+// Passed reports whether any point meets its objectives.
+func (s *Summary) Passed() bool {
+	return slices.ContainsFunc(s.Points, func(p Point) bool { return p.Met })
+}
+
+// Summarize sums up a sweep of which no run is missing.
+func (r *Results) Summarize() (*Summary, error) {
+	p := r.Plan
+	if r.count < p.Total() {
+		return nil, fmt.Errorf("%d of the sweep's %d runs are missing", p.Total()-r.count, p.Total())
+	}
+	s := &Summary{
+		Format: Format, Version: p.Version, Name: p.Name, Seed: p.Seed, Runs: p.Runs, Sampled: p.Sampled, Axes: p.Axes,
+		Points: make([]Point, len(p.Points)), Effects: r.effects(), Warnings: append(r.warnings(), p.Warnings...),
+		Conclusive: !slices.ContainsFunc(r.runs, func(run *Run) bool { return run.Inconclusive }),
+	}
+	e := estimator{}
+	for i := range s.Points {
+		s.Points[i] = r.summarizePoint(i, e)
+	}
+	s.Cheapest = cheapest(s.Points)
+	return s, nil
+}
+
+func (r *Results) at(point int) []*Run { return r.runs[point*r.Plan.Runs : (point+1)*r.Plan.Runs] }
+
+func (r *Run) figure(column int) float64 {
+	if r.Limit != "" {
+		return math.NaN()
+	}
+	return r.Figures[column]
+}
+
+func count(runs []*Run, test func(*Run) bool) (n int) {
+	for _, run := range runs {
+		if test(run) {
+			n++
+		}
+	}
+	return n
+}
+
+func (r *Results) summarizePoint(index int, e estimator) Point {
+	runs, first := r.at(index), r.at(0)
+	point := Point{
+		Set: map[string]model.Value{}, Steps: r.Plan.Points[index], Runs: len(runs), Metrics: map[string]Interval{}, Objectives: []Verdict{},
+		Stopped: count(runs, func(run *Run) bool { return run.Limit != "" }), Passed: proportion(count(runs, (*Run).Passed), len(runs)),
+	}
+	point.Met = !slices.ContainsFunc(runs, func(run *Run) bool { return run.ProbeFailed })
+	for _, setting := range r.Plan.Settings(index) {
+		point.Set[setting.Path] = model.Value(setting.Value)
+	}
+	values := make([]float64, len(runs))
+	mean := func(column int, metric string) Interval {
+		for k, run := range runs {
+			values[k] = run.figure(column)
+		}
+		return e.mean(values, 0, ceiling(metric))
+	}
+	if index > 0 {
+		point.Differences = map[string]Interval{}
+	}
+	for column, name := range r.Plan.Metrics {
+		if point.Metrics[name] = mean(column, name); index > 0 {
+			for k, run := range runs {
+				values[k] = run.figure(column) - first[k].figure(column)
+			}
+			point.Differences[name] = e.mean(values, -ceiling(name), ceiling(name))
+		}
+	}
+	for i, o := range r.Plan.objectives(index) {
+		held := count(runs, func(run *Run) bool { return run.Limit == "" && run.Met[i] })
+		met := float64(held) >= float64(o.Share)*float64(len(runs))-1e-9
+		point.Objectives = append(point.Objectives, Verdict{o, mean(len(r.Plan.Metrics)+i, o.Metric), proportion(held, len(runs)), met})
+		point.Met = point.Met && met
+	}
+	return point
+}
+
+func cheapest(points []Point) []int {
+	best, fewest := []int{}, math.Inf(1)
+	for i, p := range points {
+		cost := orNaN(p.Metrics[Instances].Mean)
+		if !p.Met || len(p.Objectives) == 0 {
+			continue
+		}
+		if cost < fewest {
+			best, fewest = best[:0], cost
+		}
+		if cost == fewest {
+			best = append(best, i)
+		}
+	}
+	return best
+}
+
+func (r *Results) warnings() []string {
+	seen := map[string]bool{}
+	stopped, varies := 0, false
+	var example *Run
+	for i, run := range r.runs {
+		for _, w := range run.Warnings {
+			seen[w] = true
+		}
+		if run.Limit != "" {
+			if stopped++; example == nil {
+				example = run
+			}
+		}
+		first := r.runs[i-i%r.Plan.Runs]
+		varies = varies || run.Limit != first.Limit || slices.Compare(run.Figures, first.Figures) != 0
+	}
+	warnings := firstFew(seen)
+	if stopped > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d of %d runs hit a limit; they miss every objective and are left out of the means. In the first, %s", stopped, len(r.runs), example.Limit))
+	}
+	if r.Plan.Runs > 1 && !varies && stopped < len(r.runs) {
+		warnings = append(warnings, `every seed gave the same figures: the model shows no randomness, so more runs add nothing. Try "arrivals": "poisson", or a distribution as a demand`)
+	}
+	return warnings
+}
+
+// firstFew returns as many texts of a set, in order, as a person will read.
+func firstFew(set map[string]bool) []string {
+	const most = 20
+	texts := slices.AppendSeq([]string{}, maps.Keys(set))
+	if slices.Sort(texts); len(texts) > most {
+		return append(texts[:most:most], fmt.Sprintf("%d more warnings are left out", len(texts)-most))
+	}
+	return texts
+}
