@@ -16,6 +16,7 @@ type runCommand struct {
 	inputs  inputs
 	outputs outputs
 	seed    seedFlag
+	runs    int
 	results results
 	raw     rawFlag
 	compat  compatFlags
@@ -43,6 +44,7 @@ func (r *runCommand) addOptions(command *cobra.Command) {
 	flags.SortFlags = false
 	r.inputs.addChanges(flags)
 	r.seed.add(flags)
+	flags.IntVar(&r.runs, "runs", 1, "run `N` seeds, and give each figure with its confidence interval")
 	r.outputs.add(flags)
 	r.results.add(flags)
 	r.raw.add(flags)
@@ -67,6 +69,9 @@ func (r *runCommand) run(command *cobra.Command, _ []string) error {
 	}
 	if err := r.compat.refusal(); err != nil {
 		return err
+	}
+	if command.Flags().Changed("runs") {
+		return r.repeat(command)
 	}
 	m, err := r.inputs.loadWhole(command)
 	if err != nil {

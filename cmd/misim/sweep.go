@@ -1,0 +1,220 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/misim/misim/cmd/misim/internal/outdir"
+	"github.com/misim/misim/cmd/misim/internal/sweepdir"
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/sim/sweep"
+)
+
+// sweepCommand is misim sweep, and misim --runs.
+type sweepCommand struct {
+	inputs  inputs
+	outputs outputs
+	seed    seedFlag
+	design  model.Sweep
+	file    string
+	jobs    int
+	shard   shardFlag
+	cluster cluster
+	// plain says that this is misim --runs, which writes nothing if the experiment asks for no report.
+	plain bool
+}
+
+var wholeSweep = sweep.Shard{Index: 1, Of: 1}
+
+func newSweepCommand() *cobra.Command {
+	s := &sweepCommand{shard: shardFlag(wholeSweep)}
+	command := &cobra.Command{
+		Use:   "sweep -a ARCHITECTURE -e EXPERIMENT --vary PATH=V1,V2 [--on slurm [-- SBATCH_OPTION...]]",
+		Short: "Run a model at many settings and seeds, and compare them with confidence intervals",
+		Example: `  misim sweep -a architecture.json -e experiment.json --vary db.instances=1..4 --vary load=1,1.5,2 --runs 20
+  misim sweep -a architecture.json -e experiment.json -f sweep.yaml --on slurm -- --partition=short`,
+		Args: s.cluster.takeOptions,
+		RunE: s.run,
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	s.inputs.add(flags)
+	flags.Var(axisFlag{&s.design.Vary, false}, "vary", "try the values `PATH=V1,V2`, or a range such as 1..8, 0.5..2:0.25 or 1..64:x2")
+	flags.Var(axisFlag{&s.design.Vary, true}, "with", "move `PATH=V1,V2` together with the --vary before it")
+	flags.StringVarP(&s.file, "file", "f", "", "read the axes, runs and samples from a sweep `FILE`")
+	flags.IntVar(&s.design.Runs, "runs", 10, "run `N` seeds at each point")
+	flags.IntVar(&s.design.Samples, "samples", 0, "take `N` points from a Latin hypercube in place of the whole grid")
+	s.seed.add(flags)
+	flags.IntVarP(&s.jobs, "jobs", "j", 0, "make `N` runs at once (default: one for each core)")
+	flags.Var(&s.shard, "shard", "make only the part `I/N` of the runs, counting from 1, for 'misim sweep merge'")
+	s.cluster.add(flags)
+	s.outputs.add(flags)
+	command.AddCommand(newMergeCommand())
+	return command
+}
+
+// repeat is misim --runs: a sweep with one point.
+func (r *runCommand) repeat(command *cobra.Command) error {
+	if r.results.asked() {
+		return usageError("--runs gives figures over many runs, and none of the further files of a single one")
+	}
+	s := sweepCommand{inputs: r.inputs, outputs: r.outputs, seed: r.seed, design: model.Sweep{Runs: r.runs}, shard: shardFlag(wholeSweep), plain: true}
+	return s.run(command, nil)
+}
+
+func (s *sweepCommand) run(command *cobra.Command, _ []string) error {
+	if err := s.checkFlags(command); err != nil {
+		return err
+	}
+	if err := s.completeDesign(command); err != nil {
+		return err
+	}
+	recipe, err := s.inputs.readWhole()
+	if err != nil {
+		return err
+	}
+	plan, err := sweep.NewPlan(&s.design, recipe.resolve)
+	if err != nil {
+		return err
+	}
+	if s.plain && plan.NoPage && !s.outputs.asked() {
+		return s.runUnsaved(command, plan, recipe)
+	}
+	store, err := s.open(command, plan, recipe)
+	if err != nil {
+		return err
+	}
+	if s.cluster.asked() {
+		err = s.cluster.run(command, store, manyRunsBar(command, &s.outputs, "Sweeping"))
+	} else {
+		journal := store.Journal(sweep.Shard(s.shard))
+		err = s.execute(command, store.Results, recipe, journal.Add)
+		err = cmp.Or(err, journal.Close())
+	}
+	switch {
+	case err != nil:
+		command.PrintErrf("%d of %d runs are saved in %s; the same command resumes\n", store.Results.Count(), plan.Total(), printable(store.Path))
+		return err
+	case s.shard.Of > 1:
+		return s.tellShard(command, store)
+	}
+	return deliverSweep(command, &s.outputs, store.Path, store.Results, s.inputs.strict)
+}
+
+func (s *sweepCommand) checkFlags(command *cobra.Command) error {
+	switch {
+	case s.design.Runs < 1:
+		return usageError("--runs must be at least 1")
+	case s.design.Samples < 0 || s.jobs < 0:
+		return usageError("--samples and --jobs cannot be negative")
+	case s.outputs.parent != "" && s.outputs.exact != "":
+		return usageError("give -o or -O, not both")
+	}
+	return s.cluster.check(command)
+}
+
+// completeDesign lays the flags over the sweep file. Their axes come after the file's.
+func (s *sweepCommand) completeDesign(command *cobra.Command) error {
+	flags := command.Flags()
+	if s.file != "" {
+		design, err := model.ReadSweep(model.File{Path: s.file})
+		if err != nil {
+			return err
+		}
+		design.Vary = append(design.Vary, s.design.Vary...)
+		if flags.Changed("runs") {
+			design.Runs = s.design.Runs
+		}
+		if flags.Changed("samples") {
+			design.Samples = s.design.Samples
+		}
+		s.design = *design
+	}
+	if flags.Changed("seed") {
+		s.design.Seed = &s.seed.value
+	}
+	return nil
+}
+
+// readWhole is read for the commands that need an experiment.
+func (in *inputs) readWhole() (*recipe, error) {
+	r, err := in.read()
+	if err == nil && in.experiment == "" && in.embedded == nil {
+		return nil, usageError("an experiment is needed: -e FILE")
+	}
+	return r, err
+}
+
+// sweepFolder names a sweep's folder after its plan, not the time, so that the same command finds it again.
+func sweepFolder(out *outputs, plan *sweep.Plan) string {
+	name := fmt.Sprintf("%s_sweep_%.8s", outdir.SafeName(plan.Name), outdir.SafeName(plan.ID))
+	return cmp.Or(out.exact, filepath.Join(cmp.Or(out.parent, defaultParent), name))
+}
+
+// open returns the sweep's folder. For a new one it checks every point first.
+func (s *sweepCommand) open(command *cobra.Command, plan *sweep.Plan, r *recipe) (*sweepdir.Store, error) {
+	path := sweepFolder(&s.outputs, plan)
+	store, err := sweepdir.Open(path)
+	if err == nil {
+		err = store.Expect(plan)
+	} else if errors.Is(err, sweepdir.ErrNoSweep) {
+		err = plan.Check(command.Context(), r.resolve, s.jobs)
+	}
+	if err == nil && s.shard.Of == 1 {
+		err = checkSweepFiles(path, plan)
+	}
+	if err == nil && store == nil {
+		store, err = sweepdir.Create(path, plan)
+	}
+	if err != nil {
+		return nil, err
+	}
+	warn(command, store.Results.Plan.Warnings...)
+	if saved := store.Results.Count(); saved > 0 && s.shard.Of == 1 {
+		command.PrintErrf("Resuming: %d of %d runs are saved in %s\n", saved, plan.Total(), printable(path))
+	}
+	return store, nil
+}
+
+func (s *sweepCommand) runUnsaved(command *cobra.Command, plan *sweep.Plan, r *recipe) error {
+	if err := plan.Check(command.Context(), r.resolve, s.jobs); err != nil {
+		return err
+	}
+	warn(command, plan.Warnings...)
+	results := sweep.NewResults(plan)
+	err := s.execute(command, results, r, func(run sweep.Run) error {
+		results.Add(run)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return deliverSweep(command, &s.outputs, "", results, s.inputs.strict)
+}
+
+// execute makes the shard's missing runs on this machine.
+func (s *sweepCommand) execute(command *cobra.Command, results *sweep.Results, r *recipe, keep func(sweep.Run) error) error {
+	missing, done := results.Missing(sweep.Shard(s.shard)), 0
+	bar := manyRunsBar(command, &s.outputs, "Sweeping")
+	err := results.Plan.Execute(command.Context(), r.resolve, missing, s.jobs, func(run sweep.Run) error {
+		done++
+		bar.set(float64(done) / float64(len(missing)))
+		return keep(run)
+	})
+	bar.end(err)
+	return err
+}
+
+// manyRunsBar returns a progress bar if -p asks for one or, without the flag, if someone is watching.
+func manyRunsBar(command *cobra.Command, out *outputs, label string) *progress {
+	if !command.Flags().Changed("progress") && term.IsTerminal(int(os.Stderr.Fd())) {
+		return newProgress(command, label)
+	}
+	return out.bar(command, label)
+}

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/misim/misim/cmd/misim/internal/outdir"
+	"github.com/misim/misim/cmd/misim/internal/sweepdir"
+	"github.com/misim/misim/report"
+	"github.com/misim/misim/sim/sweep"
+)
+
+const sweepRowsName = "results.csv"
+
+func newMergeCommand() *cobra.Command {
+	var out outputs
+	var strict bool
+	command := &cobra.Command{
+		Use:   "merge DIR... -O DIR",
+		Short: "Put the shards of a sweep together, and write its results",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, folders []string) error {
+			if out.parent != "" && out.exact != "" {
+				return usageError("give -o or -O, not both")
+			}
+			if !out.asked() && len(folders) == 1 {
+				out.exact = folders[0]
+			}
+			store, err := sweepdir.Merge(folders, func(plan *sweep.Plan) string { return sweepFolder(&out, plan) })
+			if err != nil {
+				return err
+			}
+			warn(command, store.Results.Plan.Warnings...)
+			return deliverSweep(command, &out, store.Path, store.Results, strict)
+		},
+	}
+	out.add(command.Flags())
+	command.Flags().BoolVar(&strict, "strict", false, "exit with 4 if a fault had no effect")
+	return command
+}
+
+// checkSweepFiles makes sure, before any run, that the results will have a place.
+func checkSweepFiles(path string, plan *sweep.Plan) error {
+	names := []string{sweepRowsName, summaryName}
+	if !plan.NoPage {
+		names = append(names, pageName)
+	}
+	folder := outdir.Exact(path)
+	defer folder.Discard()
+	return folder.Check(names...)
+}
+
+func (s *sweepCommand) tellShard(command *cobra.Command, store *sweepdir.Store) error {
+	if s.outputs.json {
+		return report.JSON(command.OutOrStdout(), &struct {
+			Shard  string `json:"shard"`
+			Folder string `json:"folder"`
+		}{s.shard.String(), store.Path})
+	}
+	_, err := fmt.Fprintf(command.OutOrStdout(), "Shard %s is done, in %s. 'misim sweep merge' puts the shards together.\n", &s.shard, printable(store.Path))
+	return err
+}
+
+// deliverSweep writes the results of a finished sweep into a folder, if there is a path, and prints its summary.
+func deliverSweep(command *cobra.Command, out *outputs, path string, results *sweep.Results, strict bool) error {
+	summary, err := results.Summarize()
+	if err != nil {
+		return err
+	}
+	warn(command, slices.DeleteFunc(slices.Clone(summary.Warnings), func(w string) bool { return slices.Contains(results.Plan.Warnings, w) })...)
+	if path != "" {
+		if err := saveSweep(command, out, outdir.Exact(path), results, summary); err != nil {
+			return err
+		}
+	}
+	if out.json {
+		err = report.JSON(command.OutOrStdout(), summary)
+	} else if err = report.SweepText(command.OutOrStdout(), summary); err == nil && path != "" {
+		_, err = fmt.Fprintf(command.OutOrStdout(), "\nResults: %s\n", printable(path))
+	}
+	switch {
+	case err != nil:
+		return err
+	case !summary.Passed():
+		return &exitError{code: exitMissed}
+	case strict && !summary.Conclusive:
+		return &exitError{code: exitInconclusive}
+	}
+	return nil
+}
+
+func saveSweep(command *cobra.Command, out *outputs, folder *outdir.Folder, results *sweep.Results, summary *sweep.Summary) error {
+	defer folder.Discard()
+	err := errors.Join(
+		folder.Write(sweepRowsName, func(w io.Writer) error { return report.SweepCSV(w, results) }),
+		folder.Write(summaryName, func(w io.Writer) error { return report.JSON(w, summary) }))
+	var page bytes.Buffer
+	if err == nil && !results.Plan.NoPage {
+		if err = report.SweepHTML(&page, summary); err == nil {
+			err = folder.WriteBytes(pageName, page.Bytes())
+		}
+	}
+	if err == nil {
+		err = folder.Commit()
+	}
+	if err == nil && page.Len() > 0 {
+		out.show(command, folder, page.Bytes())
+	}
+	return err
+}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/misim/misim/cmd/misim/internal/slurm"
+	"github.com/misim/misim/cmd/misim/internal/sweepdir"
+	"github.com/misim/misim/sim/sweep"
+)
+
+// cluster holds the flags that send a sweep to Slurm.
+type cluster struct {
+	on                string
+	shards, resubmits int
+	options           []string
+}
+
+func (c *cluster) add(flags *pflag.FlagSet) {
+	flags.StringVar(&c.on, "on", "local", "run on `WHERE`: local, or slurm with sbatch's options after --")
+	flags.IntVar(&c.shards, "shards", 16, "on Slurm, split the runs into `N` tasks")
+	flags.IntVar(&c.resubmits, "resubmits", 2, "on Slurm, submit lost tasks again up to `N` times")
+}
+
+func (c *cluster) asked() bool { return c.on == "slurm" }
+
+// takeOptions keeps the arguments after "--" for sbatch, and refuses any others.
+func (c *cluster) takeOptions(command *cobra.Command, args []string) error {
+	if len(args) > 0 && command.ArgsLenAtDash() != 0 {
+		return fmt.Errorf("unexpected argument %q; a sweep file goes after -f, and the values of --vary have no spaces between them", args[0])
+	}
+	c.options = args
+	return nil
+}
+
+func (c *cluster) check(command *cobra.Command) error {
+	switch {
+	case !slices.Contains([]string{"", "local", "slurm"}, c.on):
+		return usageError(fmt.Sprintf("--on takes local or slurm, not %q; for another batch system use --shard", c.on))
+	case !c.asked() && (len(c.options) > 0 || command.Flags().Changed("shards") && !command.Flags().Changed("shard")):
+		return usageError("--shards and the options after -- go with --on slurm")
+	case !c.asked():
+		return nil
+	case command.Flags().Changed("shard"):
+		return usageError("--on slurm makes the shards itself; give their number with --shards")
+	case c.shards < 1 || c.resubmits < 0:
+		return usageError("--shards must be at least 1, and --resubmits cannot be negative")
+	case slices.ContainsFunc(c.options, func(o string) bool { return strings.HasPrefix(o, "--array") || strings.HasPrefix(o, "-a") }):
+		return usageError("misim sets sbatch's --array; give the number of tasks with --shards")
+	}
+	return nil
+}
+
+// run has Slurm make the runs that the store lacks.
+func (c *cluster) run(command *cobra.Command, store *sweepdir.Store, bar *progress) error {
+	results := store.Results
+	shards, before := min(c.shards, results.Plan.Total()), results.Count()
+	line, err := c.taskLine(command, shards)
+	if err != nil {
+		return err
+	}
+	array := slurm.Array{
+		Name: "misim-sweep", Command: line, Logs: filepath.Join(store.Path, "slurm"), Options: c.options, Resubmits: c.resubmits,
+		Say: func(text string) { command.PrintErrln(printable(text)) },
+		Unfinished: func() (unfinished []int, err error) {
+			err = store.Refresh()
+			for i := 1; i <= shards; i++ {
+				if len(results.Missing(sweep.Shard{Index: i, Of: shards})) > 0 {
+					unfinished = append(unfinished, i)
+				}
+			}
+			if results.Count() > before {
+				bar.set(float64(results.Count()-before) / float64(results.Plan.Total()-before))
+			}
+			return unfinished, err
+		},
+	}
+	err = array.Run(command.Context())
+	bar.end(err)
+	return err
+}
+
+// taskLine returns this very command, made to run one shard on the cores that Slurm gives it.
+// Of a flag that is given twice, the last counts.
+func (c *cluster) taskLine(command *cobra.Command, shards int) (string, error) {
+	program, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	own := os.Args[1 : len(os.Args)-len(c.options)]
+	if command.ArgsLenAtDash() >= 0 {
+		own = own[:len(own)-1]
+	}
+	words := []string{"cd", slurm.Quote(here), "&& exec", slurm.Quote(program)}
+	for _, arg := range own {
+		words = append(words, slurm.Quote(arg))
+	}
+	if !command.Flags().Changed("jobs") {
+		words = append(words, `--jobs="${SLURM_CPUS_ON_NODE:-1}"`)
+	}
+	words = append(words, "--on=local --open=false", fmt.Sprintf(`--shard="$SLURM_ARRAY_TASK_ID/%d"`, shards))
+	return strings.Join(words, " "), nil
+}

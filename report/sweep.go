@@ -1,0 +1,259 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/report/internal/text"
+	"github.com/misim/misim/sim/sweep"
+)
+
+// A sweepView words a sweep's summary, for the terminal and for the page.
+type sweepView struct{ *sweep.Summary }
+
+// SweepText writes a sweep's summary for a terminal.
+func SweepText(w io.Writer, s *sweep.Summary) error {
+	const mostRows, columns = 40, 100
+	v := sweepView{s}
+	var out strings.Builder
+	out.WriteString(text.Plain(v.title()+": "+strings.Join(v.facts(), ", ")) + "\n\n")
+	if len(s.Axes) == 0 {
+		out.WriteString(new(v.intervalTable(&s.Points[0], v.mainMetrics())).Terminal())
+		if t := v.verdictTable(&s.Points[0]); len(t.Rows) > 0 {
+			out.WriteString("\n" + t.Terminal())
+		}
+	} else {
+		out.WriteString(new(v.pointTable(v.firstPoints(mostRows))).Terminal())
+		if len(s.Points) > mostRows {
+			fmt.Fprintf(&out, "and %s more\n", text.Count(len(s.Points)-mostRows))
+		}
+		if s.Runs > 1 {
+			out.WriteString("± gives the 95 % confidence interval of a mean. Times are those of requests that succeeded.\n")
+		}
+	}
+	verdict, _ := v.verdict()
+	if sentences := slices.DeleteFunc([]string{v.leadingAxes(), verdict}, func(s string) bool { return s == "" }); len(sentences) > 0 {
+		out.WriteString("\n")
+		for _, sentence := range sentences {
+			out.WriteString(text.Wrap("", sentence, columns))
+		}
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
+
+func (v sweepView) title() string { return cmp.Or(v.Name, "Sweep") }
+
+func (v sweepView) facts() []string {
+	runs, seeds := text.Plural(v.Runs, "run"), fmt.Sprintf("seeds %d to %d", v.Seed, v.Seed+int64(v.Runs)-1)
+	if v.Runs == 1 {
+		seeds = fmt.Sprintf("seed %d", v.Seed)
+	}
+	switch {
+	case len(v.Axes) == 0:
+		return []string{runs, seeds}
+	case v.Sampled:
+		return []string{text.Plural(len(v.Points), "sampled setting"), runs + " each", seeds}
+	}
+	return []string{text.Plural(len(v.Points), "setting"), runs + " each", seeds}
+}
+
+func (v sweepView) hasObjectives() bool { return len(v.Points[0].Objectives) > 0 }
+
+// setting writes a point as it would be given to --set.
+func (v sweepView) setting(p *sweep.Point) string {
+	var words []string
+	for _, axis := range v.Axes {
+		for _, path := range axis.Paths {
+			words = append(words, path+"="+string(p.Set[path]))
+		}
+	}
+	return strings.Join(words, ", ")
+}
+
+func (v sweepView) meeting() (n int) {
+	for i := range v.Points {
+		if v.Points[i].Met {
+			n++
+		}
+	}
+	return n
+}
+
+func (v sweepView) verdict() (string, text.Tone) {
+	first := &v.Points[0]
+	switch {
+	case !v.hasObjectives() && v.Passed():
+		return "", ""
+	case len(v.Axes) == 0 && first.Met:
+		return "The objectives are met. " + sweepPassed(first), text.Good
+	case len(v.Axes) == 0:
+		return "The objectives are missed. " + sweepPassed(first), text.Bad
+	case len(v.Cheapest) == 0:
+		best := slices.MaxFunc(v.Points, func(a, b sweep.Point) int { return cmp.Compare(*a.Passed.Mean, *b.Passed.Mean) })
+		if *best.Passed.Mean == 0 {
+			return "No setting meets the objectives, in any run.", text.Bad
+		}
+		return "No setting meets the objectives. The nearest is " + v.setting(&best) + ". " + sweepPassed(&best), text.Bad
+	}
+	best, tie := &v.Points[v.Cheapest[0]], ""
+	if n := len(v.Cheapest) - 1; n > 0 {
+		tie = ", tied with " + text.Plural(n, "other")
+	}
+	meet := "meet"
+	if v.meeting() == 1 {
+		meet = "meets"
+	}
+	share := fmt.Sprintf("%s of %s %s the objectives.", text.Count(v.meeting()), text.Plural(len(v.Points), "setting"), meet)
+	if !v.varies(sweep.Instances) {
+		return share, text.Good
+	}
+	return fmt.Sprintf("%s The fewest instances that do are %s, with %s%s.", share, text.Number(text.Value(best.Metrics[sweep.Instances].Mean)), v.setting(best), tie), text.Good
+}
+
+func sweepHits(share sweep.Interval) string {
+	return fmt.Sprintf("%s of %s", text.Count(int(math.Round(*share.Mean*float64(share.Runs)))), text.Count(share.Runs))
+}
+
+func sweepPassed(p *sweep.Point) string {
+	return fmt.Sprintf("%s runs pass; over all seeds, expect %s.", sweepHits(p.Passed), sweepRange(p.Passed, text.Percent))
+}
+
+// varies reports whether a metric's mean differs between points.
+func (v sweepView) varies(metric string) bool {
+	first := text.Value(v.Points[0].Metrics[metric].Mean)
+	return slices.ContainsFunc(v.Points, func(p sweep.Point) bool { return cmp.Compare(text.Value(p.Metrics[metric].Mean), first) != 0 })
+}
+
+// keyMetrics returns the few metrics by which settings are compared.
+func (v sweepView) keyMetrics() []string {
+	if slices.ContainsFunc(v.Points, func(p sweep.Point) bool { return text.Value(p.Metrics["degraded"].Mean) > 0 }) {
+		return []string{model.Availability, model.Success, model.Mean, "p99"}
+	}
+	return []string{model.Availability, model.Mean, "p99"}
+}
+
+func (sweepView) mainMetrics() []string {
+	return []string{"sent", model.Availability, model.Success, model.Mean, "p50", "p90", "p95", "p99", "max"}
+}
+
+// leadingAxes says which axis matters most to each key metric.
+func (v sweepView) leadingAxes() string {
+	var parts []string
+	for _, metric := range v.keyMetrics() {
+		if effects := v.Effects[metric]; len(effects) > 1 && effects[0].Share > 0 {
+			parts = append(parts, fmt.Sprintf("%s explains %s of the variance in %s", effects[0].Axis, text.Load(effects[0].Share), metric))
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "What matters most: " + strings.Join(parts, "; ") + "."
+}
+
+func sweepFormat(metric string) func(float64) string {
+	switch kind, _, _ := strings.Cut(metric, "."); kind {
+	case "sent", "succeeded", "degraded", "failed", "unfinished", sweep.Instances:
+		return text.Number
+	case "utilization":
+		return text.Percent
+	default:
+		return metricFormat(kind)
+	}
+}
+
+func sweepRange(i sweep.Interval, format func(float64) string) string {
+	if i.Low == nil {
+		return text.None
+	}
+	return format(*i.Low) + " to " + format(*i.High)
+}
+
+// sweepCell writes a mean with the longer arm of its interval.
+func sweepCell(i sweep.Interval, runs int, format func(float64) string) text.Cell {
+	cell := text.Figure(text.Value(i.Mean), format)
+	if i.Low != nil && *i.Low < *i.High {
+		arm := max(*i.High-*i.Mean, *i.Mean-*i.Low)
+		cell.Text += " ± " + format(math.Round(arm/sweepPlace(arm))*sweepPlace(arm))
+		cell.Hint = "95 % interval: " + sweepRange(i, format)
+	}
+	if i.Runs > 0 && i.Runs < runs {
+		cell.Text += " (" + text.Plural(i.Runs, "run") + ")"
+	}
+	return cell
+}
+
+// sweepPlace returns the place value of a number's second digit.
+func sweepPlace(x float64) float64 { return math.Pow(10, math.Floor(math.Log10(x))-1) }
+
+// firstPoints returns the indices of at most n points, the cheapest among them.
+func (v sweepView) firstPoints(n int) []int {
+	indices := make([]int, min(n, len(v.Points)))
+	for i := range indices {
+		indices[i] = i
+	}
+	if len(v.Cheapest) > 0 && v.Cheapest[0] >= n {
+		indices[n-1] = v.Cheapest[0]
+	}
+	return indices
+}
+
+func (v sweepView) settingHead() (head []string) {
+	for i := range v.Axes {
+		head = append(head, v.Axes[i].Name())
+	}
+	return head
+}
+
+func (v sweepView) settingCells(p *sweep.Point) (cells []text.Cell) {
+	for a, step := range p.Steps {
+		cells = append(cells, text.Cell{Text: v.Axes[a].Label(step), IsFigure: true, Value: float64(step)})
+	}
+	return cells
+}
+
+func (v sweepView) pointTable(indices []int) text.Table {
+	metrics := v.keyMetrics()
+	t := text.Table{Head: slices.Concat(v.settingHead(), metrics, []string{"Hit a limit"})}
+	if v.hasObjectives() {
+		t.Head = append(t.Head, "Runs that pass", "Objectives")
+	}
+	for _, i := range indices {
+		p := &v.Points[i]
+		row := v.settingCells(p)
+		for _, metric := range metrics {
+			row = append(row, sweepCell(p.Metrics[metric], p.Runs, sweepFormat(metric)))
+		}
+		if row = append(row, text.Whole(p.Stopped)); v.hasObjectives() {
+			row = append(row, text.Cell{Text: sweepHits(p.Passed), IsFigure: true, Value: *p.Passed.Mean}, verdictWord(p.Met))
+		}
+		t.Add(row...)
+	}
+	t.DropBlank("Hit a limit")
+	return t
+}
+
+func (sweepView) intervalTable(p *sweep.Point, metrics []string) text.Table {
+	t := text.Table{Head: []string{"Metric", "Mean", "95 % interval", "Runs without a value"}}
+	for _, metric := range metrics {
+		i, format := p.Metrics[metric], sweepFormat(metric)
+		t.Add(text.Word(metric), text.Figure(text.Value(i.Mean), format), text.Word(sweepRange(i, format)), text.Whole(p.Runs-i.Runs))
+	}
+	t.DropBlank("95 % interval", "Runs without a value")
+	return t
+}
+
+func (sweepView) verdictTable(p *sweep.Point) text.Table {
+	t := text.Table{Head: []string{"Verdict", "Objective", "Measured", "Held in", "Must hold in"}}
+	for i := range p.Objectives {
+		o := &p.Objectives[i]
+		t.Add(verdictWord(o.Met), text.Word(objectiveText(&o.Objective)), sweepCell(o.Value, p.Runs, metricFormat(o.Metric)),
+			text.Word(sweepHits(o.Held)), text.Figure(float64(o.Share), text.Percent))
+	}
+	return t
+}

@@ -1,0 +1,189 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/report/internal/page"
+	"github.com/misim/misim/report/internal/text"
+	"github.com/misim/misim/sim/sweep"
+)
+
+// sweepPageRows bounds the tables of a page. summary.json has every point.
+const sweepPageRows = 2000
+
+// SweepHTML writes a sweep's page.
+func SweepHTML(w io.Writer, s *sweep.Summary) error {
+	v := sweepView{s}
+	p := page.Page{Kind: "Sweep", Title: v.title(), Facts: v.facts()}
+	p.Verdict, p.Tone = v.verdict()
+	var warnings page.Sentences
+	for _, warning := range s.Warnings {
+		warnings = append(warnings, page.Sentence{Tag: "Warning", Text: warning, Tone: text.Warn})
+	}
+	if len(warnings) > 0 {
+		p.Add("warnings", "Warnings", warnings)
+	}
+	if len(s.Axes) == 0 {
+		p.Kind = "Repeated runs"
+		p.Add("figures", "Figures", v.details(&s.Points[0])...)
+		return p.Write(w)
+	}
+	if len(s.Cheapest) > 0 && v.varies(sweep.Instances) {
+		best := &s.Points[s.Cheapest[0]]
+		p.Add("cheapest", "Fewest instances", page.Paragraph(v.setting(best)+": "+sweepPassed(best)), v.tiles(best), page.Table{Table: v.verdictTable(best)})
+	}
+	p.Add("curves", "Curves", v.curves()...)
+	p.Add("map", "Heat maps", v.heatMaps()...)
+	p.Add("effects", "What matters most", v.effectTables()...)
+	p.Add("settings", "Settings", page.Table{Table: v.pointTable(v.firstPoints(sweepPageRows))}, page.Note(v.tableNote()))
+	if len(s.Points) > 1 {
+		p.Add("differences", "Differences", page.Table{Table: v.differenceTable()}, page.Note("Each setting less the first, "+v.setting(&s.Points[0])+
+			". Runs are paired by seed, which cancels the luck that they share. A grey difference has an interval that includes 0."))
+	}
+	return p.Write(w)
+}
+
+func (v sweepView) tableNote() string {
+	note := "± gives the 95 % confidence interval of a mean over runs. Times are those of requests that succeeded."
+	if len(v.Points) > sweepPageRows {
+		note += fmt.Sprintf(" The tables show %s settings; summary.json has them all.", text.Count(sweepPageRows))
+	}
+	return note
+}
+
+func (v sweepView) tiles(p *sweep.Point) (tiles page.Tiles) {
+	for _, metric := range []string{sweep.Instances, model.Availability, model.Mean, "p99"} {
+		i, format := p.Metrics[metric], sweepFormat(metric)
+		tile := page.Tile{Label: metric, Value: format(text.Value(i.Mean))}
+		if i.Low != nil && *i.Low < *i.High {
+			tile.Detail = sweepRange(i, format)
+		}
+		tiles = append(tiles, tile)
+	}
+	return tiles
+}
+
+func (v sweepView) details(p *sweep.Point) []page.Block {
+	blocks := []page.Block{v.tiles(p)}
+	if v.hasObjectives() {
+		blocks = append(blocks, page.Table{Title: "Objectives", Table: v.verdictTable(p)})
+	}
+	metrics := v.mainMetrics()
+	for _, name := range slices.Sorted(maps.Keys(p.Metrics)) {
+		if !slices.Contains(v.mainMetrics(), name) {
+			metrics = append(metrics, name)
+		}
+	}
+	return append(blocks, page.Table{Title: "Metrics", Table: v.intervalTable(p, metrics)}, page.Note("Times are those of requests that succeeded."))
+}
+
+func (v sweepView) differenceTable() text.Table {
+	metrics := v.keyMetrics()
+	t := text.Table{Head: append(v.settingHead(), metrics...)}
+	for _, i := range v.firstPoints(sweepPageRows)[1:] {
+		p := &v.Points[i]
+		row := v.settingCells(p)
+		for _, metric := range metrics {
+			d := p.Differences[metric]
+			cell := sweepCell(d, p.Runs, sweepFormat(metric))
+			if cell.Value > 0 {
+				cell.Text = "+" + cell.Text
+			}
+			if cell.Value == 0 || text.Value(d.Low) <= 0 && text.Value(d.High) >= 0 {
+				cell.Tone = text.Muted
+			}
+			row = append(row, cell)
+		}
+		t.Add(row...)
+	}
+	return t
+}
+
+func (v sweepView) effectTables() []page.Block {
+	var tables page.Columns
+	for _, metric := range v.keyMetrics() {
+		t, format := text.Table{Head: []string{"Parameter", "Variance explained", "Moves it between"}}, sweepFormat(metric)
+		for _, e := range v.Effects[metric] {
+			share := text.Figure(e.Share, text.Load)
+			share.Bar = e.Share
+			t.Add(text.Word(e.Axis), share, text.Word(format(e.Low)+" and "+format(e.High)))
+		}
+		if len(t.Rows) > 0 {
+			tables = append(tables, page.Table{Title: metric, Table: t})
+		}
+	}
+	if len(tables) == 0 {
+		return nil
+	}
+	return []page.Block{tables, page.Note("The share of a metric's variance over all runs that each parameter explains by itself. The rest comes from their interplay and from the seeds.")}
+}
+
+// heatMaps shows the two axes that matter most against each other.
+func (v sweepView) heatMaps() []page.Block {
+	const mostSteps = 60
+	if v.Sampled || len(v.Axes) < 2 {
+		return nil
+	}
+	order := v.axesByEffect()
+	down, across := order[0], order[1]
+	if len(v.Axes[across].Levels) > len(v.Axes[down].Levels) {
+		down, across = across, down
+	}
+	rows, columns := sweepSpread(len(v.Axes[down].Levels), mostSteps), sweepSpread(len(v.Axes[across].Levels), mostSteps/3)
+	var tables []page.Block
+	for _, m := range v.measures() {
+		t := text.Table{Head: []string{v.Axes[down].Name() + " ↓  " + v.Axes[across].Name() + " →"}}
+		for _, column := range columns {
+			t.Head = append(t.Head, v.Axes[across].Label(column))
+		}
+		steps := slices.Clone(v.reference().Steps)
+		for _, steps[down] = range rows {
+			row := []text.Cell{{Text: v.Axes[down].Label(steps[down])}}
+			for _, steps[across] = range columns {
+				i := m.of(v.pointAt(steps))
+				cell := text.Figure(text.Value(i.Mean), m.format)
+				cell.Hint = "95 % interval: " + sweepRange(i, m.format)
+				row = append(row, cell)
+			}
+			t.Add(row...)
+		}
+		sweepTint(&t, m.moreIsBetter)
+		tables = append(tables, page.Table{Title: m.title, Table: t})
+	}
+	if len(columns) <= 5 {
+		tables = []page.Block{page.Columns(tables)}
+	}
+	return append(tables, page.Note(strings.TrimSpace("The stronger the colour, the worse. "+v.heldNote(2))))
+}
+
+// sweepTint colours the figures of a table from the best, which has no colour, to the worst. A missing one is the worst.
+func sweepTint(t *text.Table, moreIsBetter bool) {
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, row := range t.Rows {
+		for _, cell := range row[1:] {
+			if !math.IsNaN(cell.Value) {
+				low, high = min(low, cell.Value), max(high, cell.Value)
+			}
+		}
+	}
+	for _, row := range t.Rows {
+		for i := range row[1:] {
+			switch cell := &row[i+1]; {
+			case math.IsNaN(cell.Value):
+				cell.Heat, cell.Tone = 1, ""
+			case moreIsBetter && high > low:
+				cell.Heat = (high - cell.Value) / (high - low)
+			case high > low && low > 0: // times grow by factors
+				cell.Heat = math.Log(cell.Value/low) / math.Log(high/low)
+			case high > low:
+				cell.Heat = cell.Value / high
+			}
+		}
+	}
+}
