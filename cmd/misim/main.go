@@ -29,6 +29,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newCheckCommand())
 	root.AddCommand(newSweepCommand())
 	root.AddCommand(newConvertCommand())
+	root.AddCommand(newImportCommand())
 	root.SetGlobalNormalizationFunc(canonicalFlag)
 	markFailures(root)
 	return root

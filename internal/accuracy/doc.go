@@ -1,0 +1,3 @@
+// Package accuracy holds only tests: those that set simulations beside measurements of real systems.
+// docs/accuracy.md has their method and their results.
+package accuracy

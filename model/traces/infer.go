@@ -1,0 +1,209 @@
+package traces
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/internal/doc"
+	"github.com/misim/misim/model/kube"
+)
+
+// untracedOperation stands for the CPU that a service uses outside its spans.
+const untracedOperation = "untraced work"
+
+// infer turns observations into the model.
+func (r *Result) infer(seen *observations, cluster *kube.Cluster, options Options) error {
+	if err := checkNames(options, slices.Sorted(maps.Keys(seen.named))); err != nil {
+		return err
+	}
+	seen.separateNames()
+	r.Traces, r.Architecture = len(seen.starts), new(model.Architecture)
+	r.Measured = []string{"Services, operations, the order and number of calls, own time, network time and error rates."}
+	seconds := r.window(seen.starts) * options.SampleRate
+	fleet := newFleet(cluster)
+	services := callersFirst(seen)
+	for _, s := range services {
+		config := newService(s.name)
+		d := fleet.deploy(&config)
+		sized := sizing{crowd: s.crowd, instances: max(config.Instances, 1), given: options.Utilization[s.name], ceiling: assumedUtilization}
+		if d.limited {
+			sized.cores = config.Cores
+		}
+		if config.Autoscaler != nil {
+			sized.ceiling = min(sized.ceiling, float64(config.Autoscaler.Target))
+		}
+		r.fill(&config, s, sized, seconds)
+		r.addService(config, d, sized.given > 0)
+	}
+	r.load(services, seconds, float64(seen.visits)/seconds)
+	r.explain(seen, fleet, options)
+	return nil
+}
+
+func checkNames(options Options, services []string) error {
+	var problems model.Problems
+	for _, name := range slices.Sorted(maps.Keys(options.Utilization)) {
+		if !slices.Contains(services, name) {
+			problems = append(problems, model.Problem{Message: fmt.Sprintf("a utilisation is given for %q, but there is no such service%s", name, doc.Suggest(name, services))})
+		}
+	}
+	return problems.Err()
+}
+
+// separateNames renames an operation whose full name is taken, as that of "a.b" and "c" is by "a" and "b.c".
+func (o *observations) separateNames() {
+	taken := map[string]bool{}
+	for _, s := range o.services {
+		taken[s.name+"."+untracedOperation] = true
+	}
+	for _, s := range o.services {
+		for _, op := range s.operations {
+			for taken[op.Name()] {
+				op.Operation += "'"
+			}
+			taken[op.Name()] = true
+		}
+	}
+}
+
+// callersFirst orders services and their operations for a reader: from the busiest entry downwards.
+func callersFirst(seen *observations) []*service {
+	var queue []*operation
+	for _, s := range seen.services {
+		slices.SortFunc(s.operations, func(a, b *operation) int {
+			return cmp.Or(cmp.Compare(b.visits, a.visits), cmp.Compare(a.Operation, b.Operation))
+		})
+		queue = append(queue, s.operations...)
+	}
+	queue = slices.DeleteFunc(queue, func(op *operation) bool { return len(op.entered.Durations) == 0 })
+	slices.SortStableFunc(queue, func(a, b *operation) int { return cmp.Compare(len(b.entered.Durations), len(a.entered.Durations)) })
+	var services []*service
+	listed, followed := map[*service]bool{}, map[*operation]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		op := queue[0]
+		if !listed[op.service] {
+			listed[op.service], services = true, append(services, op.service)
+		}
+		if !followed[op] {
+			followed[op] = true
+			for _, l := range slices.SortedFunc(maps.Values(op.links), func(a, b *link) int { return cmp.Compare(a.id, b.id) }) {
+				queue = append(queue, l.to)
+			}
+		}
+	}
+	return services
+}
+
+// millicores is the capacity of a whole core, which makes a demand milliseconds of CPU.
+const millicores = 1000
+
+func newService(name string) model.Service {
+	return model.Service{Name: name, Instances: 1, Capacity: millicores, Cores: 1, Scheduler: model.Shared, Balancer: "least-outstanding"}
+}
+
+func (r *Result) addService(config model.Service, d deployment, calibrated bool) {
+	r.Architecture.Services = append(r.Architecture.Services, config)
+	r.Services = append(r.Services, Service{
+		Name: config.Name, Instances: config.Instances, CPU: float64(config.Cores) * config.Capacity / millicores,
+		Workloads: d.workloads, Calibrated: calibrated,
+	})
+}
+
+// A profile is an operation's alternatives with its own time.
+type profile struct {
+	variants []variant
+	// common has the own time of each visit, up to limit. What lies beyond is a wait of the visit's variant.
+	common []float64
+	limit  float64
+}
+
+// newProfile lets the variants share all own time, unless they differ in it enough to matter.
+func newProfile(variants []variant) profile {
+	const matters = 0.05 // of the operation's duration
+	p := profile{variants: variants, limit: math.Inf(1)}
+	means, weight, duration := make([]float64, len(variants)), 0.0, 0.0
+	for i, v := range variants {
+		own := v.each(func(s *sample) float64 { return s.own })
+		means[i], p.common = mean(own), append(p.common, own...)
+		weight, duration = weight+v.weight, duration+v.weight*v.duration()
+	}
+	overall, spread := mean(p.common), 0.0
+	for i, v := range variants {
+		spread += v.weight * math.Abs(means[i]-overall)
+	}
+	if spread > matters*duration {
+		p.limit = slices.Min(means)
+		p.common = capped(p.common, p.limit, 1)
+	}
+	return p
+}
+
+// fill gives a service its cores and operations.
+func (r *Result) fill(config *model.Service, s *service, sized sizing, seconds float64) {
+	profiles := make([]profile, len(s.operations))
+	var calls, left int
+	for i, op := range s.operations {
+		variants, omitted := op.variants()
+		profiles[i] = newProfile(variants)
+		sized.own += mean(profiles[i].common) * float64(op.visits) / seconds
+		calls, left = calls+op.visits, left+omitted
+	}
+	if left > 0 {
+		r.Assumed = append(r.Assumed, fmt.Sprintf("%d rare call shapes of %s are represented by others of like duration.", left, s.name))
+	}
+	cpu := sized.split()
+	config.Cores = cpu.cores
+	for i, op := range s.operations {
+		o := profiles[i].operation(cpu, config.Capacity)
+		o.Name, o.ErrorRate = op.Operation, model.Share(rounded(float64(op.errors)/float64(max(op.whole, 1))))
+		if op.queued {
+			open := op.busy / seconds / float64(sized.instances)
+			o.Consumer = consumer(max(int(min(math.Ceil(open/assumedUtilization), maxCores)), len(s.crowd)-1, cpu.cores))
+		}
+		if cpu.untraced > 0 {
+			o.Dependencies = slices.Insert(o.Dependencies, 0, model.Dependency{Target: model.Target{Service: s.name, Operation: untracedOperation}, Probability: 1, Async: true})
+		}
+		if len(o.Dependencies) > 1 || len(o.Dependencies) == 1 && o.Dependencies[0].Repeat != nil {
+			o.Calls = model.Sequential
+		}
+		config.Operations = append(config.Operations, o)
+	}
+	if cpu.untraced > 0 {
+		demand := cpu.untraced * seconds / float64(calls) * config.Capacity
+		config.Operations = append(config.Operations, model.Operation{Name: untracedOperation, Demand: model.Fixed(rounded(demand)), Consumer: consumer(maxCores)})
+		r.warn(fmt.Sprintf("the spans of %s account for a utilisation of %.2g, not %g. The rest is in its operation %q, which each call sets off; if only some requests were traced, give the sample rate",
+			s.name, sized.given-cpu.untraced/float64(sized.instances*cpu.cores), sized.given, untracedOperation))
+	}
+}
+
+// consumer delivers each message once, since the traces have counted every redelivery as a message.
+func consumer(concurrency int) *model.Consumer {
+	return &model.Consumer{Concurrency: &concurrency, Redelivery: model.Seconds(1), Deliveries: new(1)}
+}
+
+// operation returns the calls, which are sequential, the demand and the delay. The first part of own time is work, and the
+// tail is waiting: then one of the two hardly varies, and their sum varies as the whole did.
+func (p profile) operation(cpu split, capacity float64) (o model.Operation) {
+	limit := min(limitFor(p.common, cpu.share), p.limit)
+	o.Demand = empirical(capped(p.common, limit, capacity/cpu.stretch), fine)
+	o.Delay = empirical(beyond(p.common, limit), fine)
+	if len(p.variants) == 1 {
+		o.Dependencies = p.variants[0].dependencies()
+		return o
+	}
+	choice := model.Dependency{Probability: 1}
+	for _, v := range p.variants {
+		d := model.Dependency{Probability: 1, Weight: new(v.weight), Dependencies: v.dependencies()}
+		if len(d.Dependencies) > 0 {
+			d.Calls = model.Sequential
+		}
+		d.Delay = empirical(beyond(v.each(func(s *sample) float64 { return s.own }), p.limit), fine)
+		choice.OneOf = append(choice.OneOf, d)
+	}
+	o.Dependencies = []model.Dependency{choice}
+	return o
+}

@@ -1,0 +1,94 @@
+// Package span reads the spans of Jaeger, Zipkin and OTLP JSON, and puts those of each trace into trees.
+// It keeps names, times and whether a span failed, and nothing else.
+package span
+
+import (
+	"iter"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// Kind is a span's part in a call. The values are OTLP's.
+type Kind uint8
+
+// The kinds.
+const (
+	Unspecified Kind = iota
+	Internal
+	Server
+	Client
+	Producer
+	Consumer
+)
+
+// Receives reports whether the span is that of an incoming call or message.
+func (k Kind) Receives() bool { return k == Server || k == Consumer }
+
+// Sends reports whether the span is that of an outgoing call or message.
+func (k Kind) Sends() bool { return k == Client || k == Producer }
+
+// A Name stands for a text in a Set. The zero value is the empty one.
+type Name uint32
+
+// Span is one span, in 64 bytes.
+type Span struct {
+	trace, id, parent uint64
+	// Start counts from 1970, and is 0 if unknown.
+	Start, Duration time.Duration
+	Service, Name   Name
+	// Peer is what a client calls the other side, such as "redis", and Host is that side's host name.
+	Peer, Host Name
+	Kind       Kind
+	Failed     bool
+	// Follows says that the parent does not wait for it.
+	Follows bool
+	shared  bool
+}
+
+// End returns when the span ended.
+func (s *Span) End() time.Duration { return s.Start + s.Duration }
+
+// A Set collects the spans of any number of files. The zero value is empty.
+type Set struct {
+	spans []Span
+	texts []string
+	names map[string]Name
+	// links leads from a consumer's trace to that of its message's producer.
+	links map[uint64]uint64
+}
+
+// Len returns the number of spans read.
+func (s *Set) Len() int { return len(s.spans) }
+
+// All yields every span.
+func (s *Set) All() iter.Seq[Span] { return slices.Values(s.spans) }
+
+// Text returns the text of a name.
+func (s *Set) Text(n Name) string {
+	if n == 0 {
+		return ""
+	}
+	return s.texts[n-1]
+}
+
+func (s *Set) intern(text []byte) Name {
+	if n, ok := s.names[string(text)]; ok {
+		return n
+	}
+	if s.names == nil {
+		s.names = map[string]Name{"": 0}
+	}
+	clean := strings.Join(strings.FieldsFunc(strings.ToValidUTF8(string(text), "?"), isBlank), " ")
+	n, ok := s.names[clean]
+	if !ok {
+		s.texts = append(s.texts, clean)
+		n = Name(len(s.texts))
+		s.names[clean] = n
+	}
+	s.names[string(text)] = n
+	return n
+}
+
+func isBlank(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }
