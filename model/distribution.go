@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
 )
@@ -45,15 +46,17 @@ type Distribution struct {
 // Fixed returns the distribution that always yields x.
 func Fixed(x float64) Distribution { return Distribution{Mean: Amount{Value: x}} }
 
-var spread = regexp.MustCompile(`^(.*?[^eE])\s*(?:\+-|±|\+/-|\+(.*?[^eE])-)(.+)$`)
+var spread = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(.*?[^eE])\s*(?:\+-|±|\+/-|\+(.*?[^eE])-)(.+)$`)
+})
 
 // UnmarshalText reads a number, a time, "m+-s", or "m+a-b" for a normal that spreads by a above m and by b below.
 func (d *Distribution) UnmarshalText(text []byte) error {
 	*d = Distribution{}
-	parts := spread.FindSubmatch(text)
 	if d.Mean.UnmarshalText(text) == nil {
 		return nil
 	}
+	parts := spread().FindSubmatch(text)
 	ok := parts != nil && d.Mean.UnmarshalText(parts[1]) == nil && d.StdDev.UnmarshalText(parts[3]) == nil
 	if ok && parts[2] != nil {
 		d.StdDevAbove = new(Amount)

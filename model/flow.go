@@ -77,13 +77,16 @@ func (f *flow) add(from int, d *Dependency, calls float64, cold bool) {
 }
 
 func (f *flow) order() {
+	waiting := f.orderAcyclic()
 	g := simple.NewDirectedGraph()
 	for i := range f.targets {
-		g.AddNode(simple.Node(i))
+		if waiting[i] > 0 {
+			g.AddNode(simple.Node(i))
+		}
 	}
 	for to, edges := range f.into {
 		for _, e := range edges {
-			if e.from != to {
+			if e.from != to && waiting[e.from] > 0 {
 				g.SetEdge(simple.Edge{F: simple.Node(e.from), T: simple.Node(to)})
 			}
 		}
@@ -96,6 +99,31 @@ func (f *flow) order() {
 		slices.Sort(component)
 		f.components = append(f.components, component)
 	}
+}
+
+// orderAcyclic lists the operations that no cycle leads to, which in most models is all of them, without
+// the cost of a general graph. It returns how many of each operation's callers are still unlisted.
+func (f *flow) orderAcyclic() (waiting []int) {
+	waiting = make([]int, len(f.targets))
+	callees := make([][]int, len(f.targets))
+	listed := make([]int, 0, len(f.targets))
+	for to, edges := range f.into {
+		for _, e := range edges {
+			callees[e.from] = append(callees[e.from], to)
+		}
+		if waiting[to] = len(edges); len(edges) == 0 {
+			listed = append(listed, to)
+		}
+	}
+	for i := 0; i < len(listed); i++ {
+		f.components = append(f.components, listed[i:i+1])
+		for _, to := range callees[listed[i]] {
+			if waiting[to]--; waiting[to] == 0 {
+				listed = append(listed, to)
+			}
+		}
+	}
+	return waiting
 }
 
 func (f *flow) isCycle(component []int) bool {

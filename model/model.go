@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/misim/misim/model/internal/doc"
+	"github.com/misim/misim/schemas"
 )
 
 // A Problem is something wrong or doubtful in an input: its File, Line, Path and Message.
@@ -44,6 +45,10 @@ func Load(architecture, experiment string) (*Model, error) {
 // to operations, and adds to its warnings. Bad input gives a Problems.
 func (m *Model) Validate() error {
 	var architecture, experiment doc.Log
+	checkSchema(spot{log: &architecture}, schemas.Architecture, m.Architecture)
+	if m.Experiment != nil {
+		checkSchema(spot{log: &experiment}, schemas.Experiment, m.Experiment)
+	}
 	validate(m, &architecture, &experiment)
 	for _, w := range slices.Concat(architecture.Warnings, experiment.Warnings) {
 		if !slices.ContainsFunc(m.Warnings, func(old Problem) bool { return old.Message == w.Message }) {

@@ -17,6 +17,7 @@ type pathSearch struct {
 	// Where the reading that came furthest stopped, and what could have followed there.
 	stuckAt int
 	options []string
+	lists   []*doc.Node // whose items are options too; naming them all is left until the search has failed
 }
 
 func findPlace(path string, architecture, experiment *doc.Node) (place, error) {
@@ -37,6 +38,11 @@ func findPlace(path string, architecture, experiment *doc.Node) (place, error) {
 }
 
 func (s *pathSearch) failure() error {
+	for _, list := range s.lists {
+		for i, item := range list.Elements() {
+			s.options = append(s.options, append(identities(item), strconv.Itoa(i))[0])
+		}
+	}
 	done, rest := s.path[:s.stuckAt], s.path[s.stuckAt:]
 	if rest == "" && len(s.options) > 0 {
 		return fmt.Errorf("the path %q needs a key at its end%s", s.path, doc.Suggest("", s.options))
@@ -56,12 +62,12 @@ func (s *pathSearch) failure() error {
 	return fmt.Errorf("the path %q leads nowhere; the nearest valid one is %q", s.path, best)
 }
 
-func (s *pathSearch) expect(at int, options []string) {
+func (s *pathSearch) expect(at int, options []string, lists ...*doc.Node) {
 	if at > s.stuckAt {
-		s.stuckAt, s.options = at, nil
+		s.stuckAt, s.options, s.lists = at, nil, nil
 	}
 	if at == s.stuckAt {
-		s.options = append(s.options, options...)
+		s.options, s.lists = append(s.options, options...), append(s.lists, lists...)
 	}
 }
 
@@ -112,11 +118,7 @@ func (s *pathSearch) followItem(list place, at int, keyed bool) {
 	if keyed && strings.HasPrefix(s.path[at:], "[") {
 		at, closing = at+1, "]"
 	}
-	var options []string
-	for i, item := range list.anchor.Elements() {
-		options = append(options, append(identities(item), strconv.Itoa(i))[0])
-	}
-	s.expect(at, options)
+	s.expect(at, nil, list.anchor)
 	for end := at + 1; end <= len(s.path); end++ {
 		rest, closed := strings.CutPrefix(s.path[end:], closing)
 		if !closed || rest != "" && rest[0] != '.' && rest[0] != '[' {

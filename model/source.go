@@ -150,8 +150,8 @@ func (s *Source) keep(log *doc.Log) {
 // Resolve applies settings to a copy of the source, fills in defaults and checks
 // the result. Bad input gives a Problems.
 func (s *Source) Resolve(settings ...Setting) (*Model, error) {
-	architecture := &doc.Log{Root: s.architecture.Clone()}
-	experiment := &doc.Log{Root: s.experiment.Clone()}
+	architecture := &doc.Log{Root: s.architecture.Clone(), Check: outOfRange}
+	experiment := &doc.Log{Root: s.experiment.Clone(), Check: outOfRange}
 	for _, setting := range settings {
 		setting.apply(architecture, experiment)
 	}

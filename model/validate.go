@@ -16,14 +16,12 @@ import (
 
 func validate(m *Model, architecture, experiment *doc.Log) {
 	root := spot{log: architecture}
-	checkRanges(root, schemas.Architecture, m.Architecture)
 	names := checkArchitecture(root, m.Architecture)
 	if len(architecture.Errors) == 0 {
 		checkCycles(root, m.Architecture)
 	}
 	if m.Experiment != nil {
 		root = spot{log: experiment}
-		checkRanges(root, schemas.Experiment, m.Experiment)
 		checkExperiment(root, m.Experiment, names)
 	}
 }
@@ -66,9 +64,9 @@ func (s spot) unknown(what, name string, known []string) {
 	s.refuse(message)
 }
 
-// checkRanges holds a decoded value against its JSON Schema. By then every
-// spelling is the canonical one, so what remains to be found is ranges.
-func checkRanges[T Architecture | Experiment](at spot, schema string, value *T) {
+// checkSchema holds a value that was built in Go against its JSON Schema, for the
+// ranges and words that are checked in a file as it is decoded.
+func checkSchema[T Architecture | Experiment](at spot, schema string, value *T) {
 	data, err := json.Marshal(value)
 	if err == nil {
 		err = schemas.Validate(schema, data)

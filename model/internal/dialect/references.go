@@ -2,7 +2,6 @@ package dialect
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/misim/misim/model/internal/doc"
@@ -51,6 +50,11 @@ func (d *directory) add(name string, t target) {
 	}
 }
 
+func (d *directory) has(service string) bool {
+	_, ok := d.operations[service]
+	return ok
+}
+
 // find returns the operation that a reference stands for, preferring one of the given service.
 func (d *directory) find(service, operation string) (target, bool) {
 	if t, ok := d.qualified[service+"."+operation]; ok && service != "" {
@@ -90,7 +94,7 @@ func (t *Translator) link(n *doc.Node, serviceKey, operationKey string) {
 		return
 	}
 	found, ok := t.directory.find(service, operation.Text)
-	if !ok || service != "" && found.service != service && !slices.Contains(t.directory.services, service) {
+	if !ok || service != "" && found.service != service && !t.directory.has(service) {
 		return
 	}
 	if service != "" && found.service != service {

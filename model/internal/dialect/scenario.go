@@ -3,7 +3,6 @@ package dialect
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/misim/misim/model/internal/doc"
@@ -25,7 +24,7 @@ func (t *Translator) scenario(file, architecture *doc.Node) {
 	switch name := artifact.String(); {
 	case name == "":
 		t.Error(file, `a scenario needs an "artifact": the service that its stimulus acts on`)
-	case !slices.Contains(t.directory.services, name):
+	case !t.directory.has(name):
 		t.Error(artifact, fmt.Sprintf("there is no service %q%s", name, doc.Suggest(name, t.directory.services)))
 	default:
 		t.stimulate(file, stimulus, name)
@@ -39,7 +38,7 @@ func (t *Translator) stimulate(file, stimulus *doc.Node, artifact string) {
 	var generators, faults, delays []*doc.Node
 	components := t.components(file.Get("component"), artifact)
 	for _, text := range splitClauses(stimulus.Text) {
-		c, err := parseClause(text, t.directory.services)
+		c, err := parseClause(text, t.directory.has)
 		if err != nil {
 			t.Error(stimulus, fmt.Sprintf("in the clause %q: %v", text, err))
 			continue

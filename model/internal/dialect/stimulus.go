@@ -43,8 +43,8 @@ func splitClauses(stimulus string) (clauses []string) {
 	return append(clauses, strings.TrimSpace(stimulus[from:]))
 }
 
-// parseClause needs the names of the services because a name may end in a number.
-func parseClause(text string, services []string) (clause, error) {
+// parseClause needs to know the services because a name may end in a number.
+func parseClause(text string, isService func(string) bool) (clause, error) {
 	rest := strings.TrimLeftFunc(text, unicode.IsLetter)
 	word := text[:len(text)-len(rest)]
 	c := clause{verb: strings.ToUpper(word)}
@@ -67,7 +67,7 @@ func parseClause(text string, services []string) (clause, error) {
 		return c, c.parseDelay()
 	}
 	service, last := cutLastWord(c.service)
-	if _, err := strconv.Atoi(last); err == nil && !slices.Contains(services, c.service) {
+	if _, err := strconv.Atoi(last); err == nil && !isService(c.service) {
 		c.service, c.instances = service, last
 	}
 	return c, nil

@@ -1,6 +1,7 @@
 package doc
 
 import (
+	"cmp"
 	"encoding"
 	"fmt"
 	"math"
@@ -18,7 +19,10 @@ func Unmarshal[T any](l *Log, n *Node, target *T, tolerance Tolerance) {
 }
 
 // Decode stores the normalized n in v. What does not fit is logged and skipped.
-func (l *Log) Decode(n *Node, v reflect.Value) {
+func (l *Log) Decode(n *Node, v reflect.Value) { l.decode(n, v, &unbounded) }
+
+// decode passes the bounds of a key on to all that is within it, unless that has its own.
+func (l *Log) decode(n *Node, v reflect.Value, bounds *Bounds) {
 	if !n.IsSet() {
 		return
 	}
@@ -32,6 +36,10 @@ func (l *Log) Decode(n *Node, v reflect.Value) {
 	case n.Kind == Scalar:
 		if err := decodeScalar(n.Text, v); err != nil {
 			l.Error(n, err.Error())
+		} else if l.Check != nil {
+			if flaw := l.Check(v, *bounds); flaw != "" {
+				l.Error(n, flaw)
+			}
 		}
 	case n.Kind == List && t.Kind() == reflect.Slice:
 		v.Set(reflect.MakeSlice(t, len(n.Items), len(n.Items)))
@@ -39,17 +47,17 @@ func (l *Log) Decode(n *Node, v reflect.Value) {
 			if !item.IsSet() {
 				l.Error(item, "expected "+expected(t.Elem())+", found null")
 			}
-			l.Decode(item, v.Index(i))
+			l.decode(item, v.Index(i), bounds)
 		}
 	case n.Kind == Map && t.Kind() == reflect.Map:
 		v.Set(reflect.MakeMap(t))
 		for _, item := range n.Items {
 			value := reflect.New(t.Elem()).Elem()
-			l.Decode(item, value)
+			l.decode(item, value, bounds)
 			v.SetMapIndex(reflect.ValueOf(item.Key).Convert(t.Key()), value)
 		}
 	case n.Kind == Map && t.Kind() == reflect.Struct && len(ShapeOf(t).Fields) > 0:
-		l.decodeStruct(n, v)
+		l.decodeStruct(n, v, bounds)
 	case n.Kind == Map:
 		l.Error(n, "expected "+expected(t)+", found an object")
 	default:
@@ -57,7 +65,7 @@ func (l *Log) Decode(n *Node, v reflect.Value) {
 	}
 }
 
-func (l *Log) decodeStruct(n *Node, v reflect.Value) {
+func (l *Log) decodeStruct(n *Node, v reflect.Value, bounds *Bounds) {
 	shape := ShapeOf(v.Type())
 	for _, f := range shape.implied {
 		if slices.ContainsFunc(n.Items, func(item *Node) bool { return item.Key == f.Key && item.IsSet() }) {
@@ -66,7 +74,7 @@ func (l *Log) decodeStruct(n *Node, v reflect.Value) {
 		if f.Needed() {
 			l.Error(n, fmt.Sprintf("%q is missing", f.Key))
 		} else {
-			l.Decode(n.NewScalar(f.Tag.Get("default")), v.FieldByIndex(f.Index))
+			l.Decode(f.preset, v.FieldByIndex(f.Index))
 		}
 	}
 	for _, item := range n.Items {
@@ -75,9 +83,9 @@ func (l *Log) decodeStruct(n *Node, v reflect.Value) {
 			continue
 		}
 		if allowed := f.Enum(); len(allowed) > 0 && item.Kind == Scalar {
-			item = l.spell(item, allowed, f.Tag.Get("default"))
+			item = l.spell(item, allowed, f.preset.String())
 		}
-		l.Decode(item, v.FieldByIndex(f.Index))
+		l.decode(item, v.FieldByIndex(f.Index), cmp.Or(f.bounds, bounds))
 	}
 }
 

@@ -2,7 +2,7 @@ package doc
 
 import (
 	"bytes"
-	"regexp"
+	"strings"
 
 	"github.com/tailscale/hujson"
 )
@@ -10,7 +10,7 @@ import (
 // jsonTree converts in file order, so it can count lines as it goes.
 type jsonTree struct {
 	file         string
-	text         []byte
+	text         string
 	offset, line int
 }
 
@@ -22,11 +22,22 @@ func parseJSON(file string, text []byte) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := jsonTree{file: file, text: text, line: 1}
-	return t.node(&value, value.StartOffset), nil
+	t, root := jsonTree{file: file, text: string(text), line: 1}, new(Node)
+	t.fill(root, &value, value.StartOffset)
+	return root, nil
 }
 
-var comment = regexp.MustCompile(`(?s)^(?://[^\n]*|/\*.*?(?:\*/|$))`)
+// commentLength returns the length of the comment at the start of text, or 0. One that never ends takes all of it.
+func commentLength(text []byte) int {
+	end := "\n"
+	if bytes.HasPrefix(text, []byte("/*")) {
+		end = "*/"
+	} else if !bytes.HasPrefix(text, []byte("//")) {
+		return 0
+	}
+	_, after, _ := bytes.Cut(text[2:], []byte(end))
+	return len(text) - len(after)
+}
 
 // tooDeepAt returns the line on which nesting passes MaxDepth, or 0. It comes
 // first because the parser recurses without a limit.
@@ -41,7 +52,7 @@ func tooDeepAt(text []byte) int {
 				}
 			}
 		case '/':
-			i += max(len(comment.Find(text[i:]))-1, 0)
+			i += max(commentLength(text[i:])-1, 0)
 		case '}', ']':
 			depth--
 		case '{', '[':
@@ -53,38 +64,39 @@ func tooDeepAt(text []byte) int {
 	return 0
 }
 
-func (t *jsonTree) node(v *hujson.Value, offset int) *Node {
-	t.line += bytes.Count(t.text[t.offset:offset], []byte("\n"))
-	t.offset = offset
-	n := &Node{File: t.file, Line: t.line}
-	switch v := v.Value.(type) {
+// fill makes n the value v, on the line of the given offset.
+func (t *jsonTree) fill(n *Node, v *hujson.Value, offset int) {
+	t.line += strings.Count(t.text[t.offset:offset], "\n")
+	t.offset, n.File, n.Line = offset, t.file, t.line
+	switch value := v.Value.(type) {
 	case *hujson.Object:
-		n.Kind, n.Items = Map, make([]*Node, len(v.Members))
-		for i := range v.Members {
-			member := &v.Members[i]
-			n.Items[i] = t.node(&member.Value, member.Name.StartOffset)
-			name, _ := member.Name.Value.(hujson.Literal)
-			n.Items[i].Key = literalText(name)
+		n.Kind = Map
+		n.makeItems(len(value.Members))
+		for i, item := range n.Items {
+			member := &value.Members[i]
+			item.Key = t.literal(&member.Name)
+			t.fill(item, &member.Value, member.Name.StartOffset)
 		}
 	case *hujson.Array:
-		n.Kind, n.Items = List, make([]*Node, len(v.Elements))
-		for i := range v.Elements {
-			n.Items[i] = t.node(&v.Elements[i], v.Elements[i].StartOffset)
+		n.Kind = List
+		n.makeItems(len(value.Elements))
+		for i, item := range n.Items {
+			t.fill(item, &value.Elements[i], value.Elements[i].StartOffset)
 		}
 	case hujson.Literal:
-		if v.Kind() != 'n' {
-			n.Kind, n.Text = Scalar, literalText(v)
+		if value.Kind() != 'n' {
+			n.Kind, n.Text = Scalar, t.literal(v)
 		}
 	}
-	return n
 }
 
-func literalText(l hujson.Literal) string {
-	switch {
-	case l.Kind() != '"':
-		return string(l)
-	case bytes.IndexByte(l, '\\') < 0:
-		return string(l[1 : len(l)-1])
+func (t *jsonTree) literal(v *hujson.Value) string {
+	switch text := t.text[v.StartOffset:v.EndOffset]; {
+	case text[0] != '"':
+		return text
+	case !strings.Contains(text, `\`):
+		return text[1 : len(text)-1]
+	default:
+		return hujson.Literal(text).String()
 	}
-	return l.String()
 }

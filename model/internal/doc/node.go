@@ -146,11 +146,29 @@ func (n *Node) Clone() *Node {
 		return nil
 	}
 	c := *n
-	c.Items = slices.Clone(n.Items)
-	for i, item := range c.Items {
-		c.Items[i] = item.Clone()
-	}
+	c.cloneItems()
 	return &c
+}
+
+func (n *Node) cloneItems() {
+	if n.Items == nil {
+		return
+	}
+	originals := n.Items
+	n.makeItems(len(originals))
+	for i, item := range n.Items {
+		*item = *originals[i]
+		item.cloneItems()
+	}
+}
+
+// makeItems gives n empty items, allocated together.
+func (n *Node) makeItems(count int) {
+	items := make([]Node, count)
+	n.Items = make([]*Node, count)
+	for i := range items {
+		n.Items[i] = &items[i]
+	}
 }
 
 // Fill copies into the Map n whatever defaults has and n lacks, at every depth of maps.

@@ -88,13 +88,11 @@ func (l *Log) unknownKey(item *Node, shape *Shape, tolerance Tolerance) {
 	if tolerance == IgnoreUnknown || item.Key == "$schema" {
 		return
 	}
-	var spellings []string
-	for _, f := range shape.Fields {
-		spellings = append(append(spellings, f.Key), f.Aliases()...)
-	}
-	message := fmt.Sprintf("unknown key %q", item.Key)
-	nearest, edits := Nearest(item.Key, spellings)
-	nearMiss := isNearMiss(Fold(item.Key), Fold(nearest), edits)
+	message, key := fmt.Sprintf("unknown key %.100q", item.Key), Fold(item.Key)
+	// A file may have millions of unknown keys, so only spellings of nearly the same length are compared.
+	candidates := slices.DeleteFunc(slices.Clone(shape.folded), func(s string) bool { return max(len(s)-len(key), len(key)-len(s)) > 2 })
+	nearest, edits := Nearest(key, candidates)
+	nearMiss := isNearMiss(key, nearest, edits)
 	if nearMiss {
 		message += fmt.Sprintf("; did you mean %q?", shape.Field(nearest).Key)
 	}

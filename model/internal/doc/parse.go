@@ -1,10 +1,12 @@
 package doc
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -38,7 +40,7 @@ func ParseAll(file string, data []byte) ([]*Node, error) {
 	}
 	// Broken JSON is often valid YAML with another meaning, so it never gets a second reading.
 	isYAML := strings.HasPrefix(strings.ToLower(filepath.Ext(file)), ".y")
-	if !isYAML && opensAsJSON.Match(text) {
+	if !isYAML && opensAsJSON(text) {
 		return nil, syntaxProblem(file, "JSON", jsonErr)
 	}
 	documents, err := parseYAML(file, text)
@@ -48,15 +50,16 @@ func ParseAll(file string, data []byte) ([]*Node, error) {
 	return documents, nil
 }
 
-var (
-	opensAsJSON = regexp.MustCompile(`^\s*(\{|\[|//|/\*)`)
-	errorLine   = regexp.MustCompile(`(?s)^(?:\w+: )?(?:line (\d+)(?:, column \d+)?: )?(.*)`)
-)
+func opensAsJSON(text []byte) bool {
+	text = bytes.TrimSpace(text)
+	return slices.ContainsFunc([]string{"{", "[", "//", "/*"}, func(start string) bool { return bytes.HasPrefix(text, []byte(start)) })
+}
 
 func syntaxProblem(file, language string, err error) error {
 	if problems, ok := errors.AsType[Problems](err); ok {
 		return problems
 	}
+	errorLine := regexp.MustCompile(`(?s)^(?:\w+: )?(?:line (\d+)(?:, column \d+)?: )?(.*)`)
 	match := errorLine.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
 	return Problems{{File: file, Line: line, Message: "not valid " + language + ": " + match[2]}}

@@ -3,6 +3,7 @@ package doc
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -55,6 +56,8 @@ type Log struct {
 	Root     *Node
 	Errors   Problems
 	Warnings Problems
+	// Check, if set, is asked about each scalar that is decoded. It returns what is wrong with it, or "".
+	Check func(v reflect.Value, key Bounds) string
 }
 
 // Error records that n cannot be used.

@@ -3,6 +3,7 @@ package doc
 import (
 	"cmp"
 	"encoding"
+	"math"
 	"reflect"
 	"strings"
 	"sync"
@@ -17,21 +18,47 @@ import (
 //	enum:"a,b"      the words allowed
 //	short:"true"    a lone scalar in place of the struct is this key's value
 //	need:"true"     the key must be given
+//	min, max, above bounds on a number, for Log.Check
 //
 // Embedded structs add their keys to the struct around them.
 type Field struct {
 	reflect.StructField
 	Key string
+
+	enum   []string
+	preset *Node // the default; nil for none
+	needed bool
+	bounds *Bounds // nil for none
+}
+
+// Bounds are the limits that a key puts on a number. Those that it lacks are infinite.
+type Bounds struct{ Min, Max, Above float64 }
+
+var unbounded = Bounds{math.Inf(-1), math.Inf(1), math.Inf(-1)}
+
+// readTags parses the tags once, as decoding asks for them with every value.
+func (f *Field) readTags() {
+	f.enum, f.needed = words(f.Tag.Get("enum")), f.Tag.Get("need") != ""
+	if text := f.Tag.Get("default"); text != "" {
+		f.preset = &Node{Kind: Scalar, Text: text}
+	}
+	bounds := unbounded
+	for tag, bound := range map[string]*float64{"min": &bounds.Min, "max": &bounds.Max, "above": &bounds.Above} {
+		if text := f.Tag.Get(tag); text != "" {
+			*bound, _ = Number(text)
+			f.bounds = &bounds
+		}
+	}
 }
 
 // Aliases returns the other spellings of the key.
 func (f *Field) Aliases() []string { return words(f.Tag.Get("alias")) }
 
 // Enum returns the words that the key allows, or none if it allows any.
-func (f *Field) Enum() []string { return words(f.Tag.Get("enum")) }
+func (f *Field) Enum() []string { return f.enum }
 
 // Needed reports whether the key must be given.
-func (f *Field) Needed() bool { return f.Tag.Get("need") != "" }
+func (f *Field) Needed() bool { return f.needed }
 
 func words(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' })
@@ -42,6 +69,7 @@ type Shape struct {
 	Fields   []*Field
 	Short    *Field
 	spelling map[string]*Field
+	folded   []string // all spellings
 	implied  []*Field // those that matter when absent
 }
 
@@ -71,14 +99,16 @@ func (s *Shape) add(t reflect.Type, index []int) {
 		if f.Key == "" || f.Key == "-" {
 			continue
 		}
+		f.readTags()
 		s.Fields = append(s.Fields, f)
-		for _, spelling := range append(f.Aliases(), f.Key) {
+		for _, spelling := range append([]string{f.Key}, f.Aliases()...) {
+			s.folded = append(s.folded, Fold(spelling))
 			s.spelling[spelling], s.spelling[Fold(spelling)] = f, f
 		}
 		if f.Tag.Get("short") != "" {
 			s.Short = f
 		}
-		if f.Needed() || f.Tag.Get("default") != "" {
+		if f.needed || f.preset != nil {
 			s.implied = append(s.implied, f)
 		}
 	}

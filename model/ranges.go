@@ -1,0 +1,58 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// outOfRange says why a decoded scalar does not fit the bounds of its key or its type, if it does not.
+// These are the bounds of the schemas. Holding each value against them as it is read takes a small
+// part of the time that compiling a schema would add to every start.
+func outOfRange(v reflect.Value, key doc.Bounds) string {
+	x, least, most := magnitude(v)
+	show := func(x float64) string {
+		if math.Abs(x) < 1e15 && math.Abs(x) > 1e-9 {
+			return strconv.FormatFloat(x, 'f', -1, 64)
+		}
+		return fmt.Sprint(x)
+	}
+	switch least, most = max(least, key.Min), min(most, key.Max); {
+	case x <= key.Above:
+		return fmt.Sprintf("must be above %s, not %s", show(key.Above), show(x))
+	case x < least:
+		return fmt.Sprintf("must be at least %s, not %s", show(least), show(x))
+	case x > most:
+		return fmt.Sprintf("must be at most %s, not %s", show(most), show(x))
+	}
+	return ""
+}
+
+// magnitude returns a scalar as a number, with the range of its type. It is NaN for text, which no bound excludes.
+func magnitude(v reflect.Value) (x, least, most float64) {
+	unbounded := math.Inf(1)
+	switch value := v.Addr().Interface().(type) {
+	case *Duration:
+		return value.Seconds(), 0, unbounded
+	case *Amount:
+		return value.Value, 0, unbounded
+	case *Distribution:
+		return min(value.Mean.Value, value.StdDev.Value, valueOr(value.StdDevAbove, Amount{}).Value), 0, unbounded
+	case *Portion:
+		return value.Value, 0, unbounded
+	case *Megabytes, *Bound, *Threshold:
+		return v.Float(), 0, unbounded
+	case *Share:
+		return v.Float(), 0, 1
+	case *Percent:
+		return v.Float(), 0, 100
+	case *float64:
+		return *value, -unbounded, unbounded
+	case *int:
+		return float64(*value), -unbounded, unbounded
+	}
+	return math.NaN(), 0, 0
+}
