@@ -1,0 +1,229 @@
+package flink
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// What the early runner has built in.
+const (
+	earlyInput   = "input-topic"
+	earlyOutput  = "flink-output"
+	earlyAlias   = "job"
+	earlyRecords = 1000
+	earlyDelay   = 100 * time.Millisecond
+	// ReplacementDelay is how long the early runner waits after a kill before it launches a TaskManager.
+	ReplacementDelay = 5 * time.Second
+)
+
+type earlyFile struct {
+	Scenario struct {
+		_ doc.Node `key:"phases" need:"true"`
+	} `json:"scenario" need:"true"`
+	_ doc.Node `key:"chaos"`
+	_ doc.Node `key:"validate"`
+}
+
+type earlyPhase struct {
+	Name   string   `json:"name"`
+	Repeat int      `json:"repeat"`
+	_      doc.Node `key:"steps"`
+}
+
+type earlyStep struct {
+	Type      string   `json:"type" need:"true"`
+	Component string   `json:"component"`
+	Image     string   `json:"image"`
+	Args      []string `json:"args"`
+	Restore   bool     `json:"restore_from_savepoint"`
+	Wait      millis   `json:"wait_ms"`
+	_         doc.Node `key:"jar"`
+	_         doc.Node `key:"job"`
+	_         doc.Node `key:"parallelism"`
+	_         doc.Node `key:"checkpoint_interval"`
+	_         doc.Node `key:"validations"`
+}
+
+type earlyValidation struct {
+	Type    CheckType `json:"type" need:"true" enum:"kafka-count,kafka-unique-ids"`
+	Topic   string    `json:"topic" need:"true"`
+	Records int64     `json:"expected_records"`
+}
+
+// An earlyReader translates the formats that have no version marker.
+type earlyReader struct {
+	*reader
+	// saved and savedHere say that a savepoint was taken before, and in this phase.
+	saved, savedHere bool
+	slots            int
+}
+
+func (r *reader) readEarly(root *doc.Node) {
+	decode[earlyFile](r, root)
+	s := r.scenario
+	s.Runs, s.Flink = 1, defaultFlink()
+	s.Kafka = []Kafka{{
+		Brokers: 1, Stopped: true, TransactionVersion: 1, MaxTransactionTimeout: harnessTransactionTimeout,
+		Topics: []Topic{{Name: earlyInput, Partitions: 1, Replicas: 1, Records: earlyRecords}, {Name: earlyOutput, Partitions: 1, Replicas: 1}},
+	}}
+	e := &earlyReader{reader: r}
+	s.Flink.Slots = 0 // stays so unless it is set
+	e.job(root.New(doc.Map), nil)
+
+	phases := root.Get("scenario").Get("phases")
+	if phases.IsSet() && len(phases.Elements()) == 0 {
+		r.errorf(phases, "there are no phases")
+	}
+	if slices.ContainsFunc(phases.Elements(), isJobPhase) {
+		e.jobPhases(root, phases.Elements())
+	} else {
+		e.stepPhases(root, phases.Elements())
+	}
+	if harness := defaultFlink().Slots; s.Flink.Slots == 0 {
+		if s.Flink.Slots = max(harness, e.slots); e.slots > harness {
+			r.note(fmt.Sprintf("Each TaskManager has %d slots, so that the job fits; the real runner's have %d.", e.slots, harness))
+		}
+	}
+	r.checkLength(phases)
+}
+
+func (e *earlyReader) stepPhases(root *doc.Node, phases []*doc.Node) {
+	for _, key := range []string{"chaos", "validate"} {
+		if n := root.Get(key); len(n.Elements()) > 0 {
+			e.Warn(n, "a file with steps ignores this list, as the real runner does")
+		}
+	}
+	for i, n := range phases {
+		phase := decode[earlyPhase](e.reader, n)
+		name := cmp.Or(phase.Name, fmt.Sprintf("phase %d", i+1))
+		loop := Loop{Times: max(phase.Repeat, 1)}
+		e.savedHere = false
+		for i, step := range n.Get("steps").Elements() {
+			for _, a := range e.step(step) {
+				loop.Steps = append(loop.Steps, Step{place(name, i), a})
+			}
+		}
+		e.scenario.Steps = append(e.scenario.Steps, Step{name, loop})
+	}
+}
+
+func place(phase string, step int) string { return fmt.Sprintf("%s, step %d", phase, step+1) }
+
+func (e *earlyReader) step(n *doc.Node) []Action {
+	step := decode[earlyStep](e.reader, n)
+	switch doc.Fold(step.Type) {
+	case "wait":
+		return []Action{Wait{For: time.Duration(step.Wait)}}
+	case "savepoint":
+		e.saved, e.savedHere = true, true
+		return stopWithSavepoint()
+	case "validate":
+		return e.validate(n.Get("validations"))
+	case "start", "stop", "kill":
+		if e.need(n, "component"); step.Component != "" {
+			return e.lifecycle(n, step)
+		}
+	case "":
+	default:
+		e.Warn(at(n, "type"), fmt.Sprintf("the step is skipped, as the real runner skips it: unknown type %q%s",
+			step.Type, doc.Suggest(step.Type, []string{"start", "stop", "kill", "savepoint", "wait", "validate"})))
+	}
+	return nil
+}
+
+func (e *earlyReader) lifecycle(n *doc.Node, step earlyStep) []Action {
+	brokers, newest := Target{Role: Broker, Pick: Every}, Target{Role: TaskManager, Pick: Newest}
+	what := doc.Fold(step.Type) + " " + e.word(n.Get("component"), "kafka", "flink", "taskmanager")
+	if slices.Contains([]string{"stop kafka", "kill kafka", "stop taskmanager", "kill flink"}, what) {
+		e.note(fmt.Sprintf("%q is carried out; the real runner skips it.", what))
+	}
+	switch what {
+	case "start kafka":
+		return startKafka()
+	case "stop kafka":
+		return []Action{Halt{Target: brokers, Signal: Terminate}}
+	case "kill kafka":
+		return []Action{Halt{Target: brokers}}
+	case "start flink":
+		if step.Restore && e.saved && !e.savedHere {
+			e.note("A job restores the savepoint of an earlier phase; the real runner forgets it, and starts the job without state.")
+		}
+		return e.startFlink(step.Image, e.job(n, strings.Fields(strings.Join(step.Args, " "))), step.Restore)
+	case "stop flink", "kill flink":
+		return stopFlink()
+	case "start taskmanager":
+		return []Action{AddTaskManager{}}
+	case "stop taskmanager":
+		return []Action{Halt{Target: newest, Signal: Terminate}}
+	}
+	return []Action{Halt{Target: newest}, Wait{For: ReplacementDelay}, AddTaskManager{}}
+}
+
+func startKafka() []Action {
+	return []Action{Revive{Target: Target{Role: Broker, Pick: Every}}, Wait{For: 5 * time.Second}}
+}
+
+func stopWithSavepoint() []Action {
+	return []Action{Snapshot{Job: earlyAlias, Savepoint: true, Stop: true, Timeout: time.Minute}}
+}
+
+// stopFlink kills the two containers that the runner still knows. Older TaskManagers are left behind.
+func stopFlink() []Action {
+	return []Action{Halt{Target: Target{Role: JobManager, Pick: Every}}, Halt{Target: Target{Role: TaskManager, Pick: Newest}}}
+}
+
+func (e *earlyReader) startFlink(image string, job Job, restore bool) []Action {
+	submit := Submit{Job: job}
+	if restore {
+		submit.From = &StateRef{Savepoint: true, Optional: true}
+	}
+	return []Action{StartFlink{Version: e.version(image, Version{1, 19})}, submit}
+}
+
+// job returns the bundled job as a step or a phase configures it.
+func (e *earlyReader) job(n *doc.Node, arguments []string) Job {
+	j := defaultJob()
+	j.Alias, j.Source.Name, j.Sink.Topic.Name = earlyAlias, earlyInput, earlyOutput
+	j.Checkpoints.Interval, j.Checkpoints.MinPause, j.Checkpoints.Timeout = time.Second, time.Second, time.Minute
+	for _, key := range []string{"parallelism", "checkpoint_interval", "processing_delay_ms"} {
+		if value := n.Get(key); value.IsSet() && value.Text != "0" {
+			e.configure(&j, value)
+		}
+	}
+	if j.Parallelism != 1 {
+		e.note("The job has the parallelism that the file asks for; the real runner always uses 1.")
+	}
+	if j.Checkpoints.Interval != time.Second {
+		e.note("The job has the checkpoint_interval that the file asks for; the real one always uses 1 s.")
+	}
+	e.applyArguments(&j, at(n, "args"), arguments)
+	j.Delay = cmp.Or(j.Delay, earlyDelay)
+	e.applySettings(&j, nil)
+	e.slots = max(e.slots, j.Parallelism)
+	return j
+}
+
+func (e *earlyReader) validate(list *doc.Node) []Action {
+	validate := Validate{Decides: true}
+	for _, n := range list.Elements() {
+		v := decode[earlyValidation](e.reader, n)
+		check := Check{Type: v.Type, Topic: TopicRef{Name: v.Topic}, Records: within(e.reader, at(n, "expected_records"), v.Records, 0, maxRecords)}
+		if input := e.topic(TopicRef{Name: earlyInput}).Records; input > 0 && v.Records == earlyRecords {
+			check.Records = input // it follows --set records
+		}
+		if v.Topic != "" && e.topic(check.Topic) == nil {
+			e.Warn(at(n, "topic"), fmt.Sprintf("nothing writes to %q; the job writes to %q", v.Topic, earlyOutput))
+			e.scenario.Kafka[0].Topics = append(e.scenario.Kafka[0].Topics, Topic{Name: v.Topic, Partitions: 1, Replicas: 1})
+		}
+		if v.Type == UniqueIDs {
+			e.note("kafka-unique-ids can fail the run; the real runner only logs its result.")
+		}
+		validate.Checks = append(validate.Checks, check)
+	}
+	return []Action{CatchUp{}, validate}
+}

@@ -1,0 +1,72 @@
+package flink
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// A jobPhase is a phase of the two oldest shapes, in which each phase is one deployment of the job.
+type jobPhase struct {
+	Name    string   `json:"name"`
+	Version string   `json:"flink_version"`
+	Image   string   `json:"flink_image"`
+	Records int64    `json:"total_records"`
+	_       doc.Node `key:"jar"`
+	_       doc.Node `key:"parallelism"`
+	_       doc.Node `key:"checkpoint_interval"`
+	_       doc.Node `key:"processing_delay_ms"`
+}
+
+type timedChaos struct {
+	Type    string `json:"type" need:"true" enum:"kill-taskmanager"`
+	Seconds int64  `json:"after_seconds"`
+}
+
+func isJobPhase(n *doc.Node) bool {
+	return n.Get("steps") == nil && n.Get("flink_version", "flink_image", "jar") != nil
+}
+
+// jobPhases hands the job from each phase to the next by a savepoint. A phase
+// with total_records brings that much input and lasts until it is through.
+func (e *earlyReader) jobPhases(root *doc.Node, phases []*doc.Node) {
+	const phaseLength = 30 * time.Second
+	s := e.scenario
+	add := func(name string, actions ...Action) {
+		for _, a := range actions {
+			s.Steps = append(s.Steps, Step{name, a})
+		}
+	}
+	add("startup", startKafka()...)
+	var records int64
+	for i, n := range phases {
+		phase := decode[jobPhase](e.reader, n)
+		name := cmp.Or(phase.Name, fmt.Sprintf("phase %d", i+1))
+		if phase.Records != 0 {
+			records += within(e.reader, at(n, "total_records"), phase.Records, 1, maxRecords)
+			add(name, Fill{Topic: TopicRef{Name: earlyInput}, Records: records})
+		}
+		add(name, e.startFlink(cmp.Or(phase.Image, phase.Version), e.job(n, nil), i > 0)...)
+		if i == len(phases)-1 {
+			break
+		}
+		if phase.Records != 0 {
+			add(name, CatchUp{})
+		} else {
+			add(name, Wait{For: phaseLength})
+		}
+		add(name, slices.Concat(stopWithSavepoint(), stopFlink())...)
+	}
+	if records > 0 {
+		e.resize(TopicRef{Name: earlyInput}, 0)
+	}
+	for _, n := range root.Get("chaos").Elements() {
+		seconds := within(e.reader, at(n, "after_seconds"), decode[timedChaos](e.reader, n).Seconds, 0, int64(maxWaiting/time.Second))
+		s.Kills = append(s.Kills, time.Duration(seconds)*time.Second)
+	}
+	add("validate", e.validate(root.Get("validate"))...)
+	e.note("The lists chaos and validate are carried out; the runner of this format ignored them.")
+}

@@ -1,0 +1,188 @@
+package flink
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// Options change what Load makes of a file.
+type Options struct {
+	// Settings are values for a parameter, a setting of Flink or Kafka, or a path into the file.
+	Settings []model.Setting
+	// Catalog is the folder in which scenarios are found by name. A suite looks around itself by default.
+	Catalog string
+}
+
+// Load reads a scenario or a suite in any of the formats, along with the
+// expected results that lie beside them. Bad input gives a model.Problems.
+func Load(path string, options Options) (*Plan, error) {
+	l := &loader{options: options}
+	if _, err := os.Stat(path); err != nil && options.Catalog != "" {
+		if path, err = newCatalog(options.Catalog, true).find(path); err != nil {
+			return nil, model.Problems{{Message: err.Error()}}
+		}
+	}
+	root := l.read(path)
+	if root == nil {
+		return nil, l.errors.Err()
+	}
+	l.plan.Name = nameOf(path, root)
+	l.plan.Description = strings.TrimSpace(root.Get("meta").Get("description").String())
+	if is(root.Get("kind"), "suite") {
+		l.suite(path, root)
+	} else {
+		l.scenario(path, root, suiteEntry{As: l.plan.Name}, nil)
+	}
+	if len(l.errors) > 0 {
+		return nil, distinct(l.errors).Err()
+	}
+	l.plan.Warnings = distinct(l.plan.Warnings)
+	return &l.plan, nil
+}
+
+type loader struct {
+	options Options
+	plan    Plan
+	errors  doc.Problems
+}
+
+// distinct drops the problems that reading a file once for each side or entry has repeated.
+func distinct(problems doc.Problems) doc.Problems {
+	seen := map[doc.Problem]bool{}
+	return slices.DeleteFunc(problems, func(p doc.Problem) bool {
+		again := seen[p]
+		seen[p] = true
+		return again
+	})
+}
+
+func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+
+func nameOf(path string, root *doc.Node) string {
+	return cmp.Or(root.Get("meta").Get("name").String(), stem(path))
+}
+
+func (l *loader) read(path string) *doc.Node {
+	data, err := doc.ReadFile(path)
+	var root *doc.Node
+	if err == nil {
+		root, err = doc.Parse(path, data)
+	}
+	if problems, ok := errors.AsType[doc.Problems](err); ok {
+		l.errors = append(l.errors, problems...)
+	}
+	return root
+}
+
+func (l *loader) collect(log *doc.Log) {
+	l.errors, l.plan.Warnings = append(l.errors, log.Errors...), append(l.plan.Warnings, log.Warnings...)
+}
+
+func (l *loader) newReader(root *doc.Node, name string) *reader {
+	r := &reader{Log: &doc.Log{Root: root}, scenario: &Scenario{Name: name}}
+	for _, s := range l.options.Settings {
+		r.settings = append(r.settings, &doc.Node{Kind: doc.Scalar, Key: s.Path, Text: s.Value, File: s.String()})
+	}
+	return r
+}
+
+// scenario adds the one or two scenarios of a file to the plan.
+func (l *loader) scenario(path string, root *doc.Node, entry suiteEntry, bindings []*doc.Node) {
+	r := l.newReader(root, entry.As)
+	defer l.collect(r.Log)
+	switch experiment := root.Get("experiment"); {
+	case is(root.Get("kind"), "expected-result"):
+		r.errorf(root.Get("kind"), "this is an expected result; give the scenario beside it, %s",
+			strings.TrimSuffix(stem(path), ".expected")+filepath.Ext(path))
+	case root.Get("format", "kind") == nil && root.Get("scenario") == nil:
+		r.errorf(root, `this is no Flink scenario: it has neither "scenario" with phases nor "format: v1"`)
+	case root.Get("format", "kind") == nil:
+		r.edit(root)
+		r.readEarly(root)
+		l.plan.Scenarios = append(l.plan.Scenarios, r.scenario)
+	case !experiment.IsSet():
+		l.side(path, root, entry, bindings, "")
+	default:
+		r.checkExperiment(experiment, bindings)
+		l.side(path, root.Clone(), entry, bindings, "baseline")
+		l.side(path, root.Clone(), entry, bindings, "candidate")
+	}
+}
+
+func (r *reader) checkExperiment(n *doc.Node, bindings []*doc.Node) {
+	spec := decode[struct {
+		Varies []string `json:"varies" need:"true"`
+		_      doc.Node `key:"baseline" need:"true"`
+		_      doc.Node `key:"candidate" need:"true"`
+		_      doc.Node `key:"claim"`
+	}](r, n)
+	for _, value := range slices.Concat(r.entries(n.Get("baseline")), r.entries(n.Get("candidate"))) {
+		if !slices.Contains(spec.Varies, value.Key) {
+			r.errorf(value, "%q is not listed in varies", value.Key)
+		}
+	}
+	for _, value := range slices.Concat(bindings, r.settings) {
+		if n.Get("baseline").Get(value.Key) != nil && n.Get("candidate").Get(value.Key) != nil {
+			r.Warn(value, "this has no effect: each side of the experiment has its own value")
+		}
+	}
+}
+
+// side adds a v1 scenario, or one side of its experiment, to the plan.
+func (l *loader) side(path string, root *doc.Node, entry suiteEntry, bindings []*doc.Node, side string) {
+	r := l.newReader(root, entry.As)
+	defer l.collect(r.Log)
+	s := r.scenario
+	l.plan.Scenarios = append(l.plan.Scenarios, s)
+	r.edit(root)
+
+	p := r.parameters(root)
+	p.bind(bindings)
+	r.settings = slices.DeleteFunc(r.settings, func(n *doc.Node) bool {
+		if p.declared[n.Key] != nil {
+			p.bind([]*doc.Node{n})
+		}
+		return p.declared[n.Key] != nil
+	})
+	if side != "" {
+		s.Name, s.Baseline = fmt.Sprintf("%s (%s)", s.Name, side), side == "baseline"
+		p.bind(r.entries(root.Get("experiment").Get(side)))
+	}
+	left := p.fill(root)
+	if s.Unsupported = unsupported(root); len(s.Unsupported) > 0 {
+		return
+	}
+	if r.Errors = append(r.Errors, left...); len(r.Errors) > 0 {
+		return
+	}
+	r.readV1(root, p.names)
+	if s.Runs = cmp.Or(entry.Runs, s.Runs); s.Baseline {
+		s.Runs = 1
+	}
+	if len(r.Errors) == 0 {
+		l.expect(path, p, side)
+	}
+}
+
+// expect reads X.expected.yaml, if it lies beside X.yaml. A scenario without one is expected to pass.
+func (l *loader) expect(path string, p *parameters, side string) {
+	for _, extension := range []string{filepath.Ext(path), ".yaml", ".yml"} {
+		beside := filepath.Join(filepath.Dir(path), stem(path)+".expected"+extension)
+		if _, err := os.Lstat(beside); err != nil {
+			continue
+		}
+		if root := l.read(beside); root != nil {
+			p.Root = root
+			p.scenario.Expected = p.expectation(root, side)
+		}
+		return
+	}
+}
