@@ -1,0 +1,172 @@
+package stream
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/misim/misim/model/flink"
+	"github.com/misim/misim/sim/internal/kernel"
+)
+
+// verification begins the reasons that say that the output could not be judged. No expectation can match one.
+const verification = "verification."
+
+func (s *script) validate(a flink.Validate) {
+	const shown = 100
+	for _, c := range a.Checks {
+		result := s.check(c, false)
+		result.Decides = a.Decides
+		if len(s.checks) < shown || a.Decides && !result.Passed {
+			s.checks = append(s.checks, result)
+		}
+		if s.decided = s.decided || a.Decides; a.Decides && !result.Passed {
+			s.abort(Fail, result.Reason, "%s", result.Message)
+		}
+	}
+}
+
+// conclude waits for the jobs to finish, kills Flink so that nothing more is written, and makes the last checks.
+func (s *script) conclude() {
+	s.place = "terminal_validations"
+	unfinished := func(j *job) bool { return s.byAlias[j.spec.Alias] == j && j.state != Finished }
+	s.until(s.scenario.CompletionTimeout, func() bool { return !s.anyJobLive() })
+	s.settle()
+	if i := slices.IndexFunc(s.jobs, unfinished); i >= 0 {
+		j := s.jobs[i]
+		s.aborted = &Judgement{Fail, verification + "flink.job-completion-timeout", fmt.Sprintf(
+			"%s has not finished within the completion_timeout of %s; its state is %q", j.spec.Alias, clock(s.scenario.CompletionTimeout), j.state)}
+		return
+	}
+	for _, j := range s.jobs {
+		if j.attempt != nil {
+			j.attempt.breakDown("", kernel.Never)
+			j.Stop(&j.restart)
+		}
+		if j.spec.Checkpoints.CrashAfter > 0 && !slices.ContainsFunc(s.jobs, func(j *job) bool { return j.failedAsPlanned }) {
+			s.distrust("workload.planned-failure.trigger-missed", "%s ended before the failure that its arguments plan", j.spec.Alias)
+		}
+	}
+	for _, c := range s.scenario.Checks {
+		result := s.check(c, true)
+		result.Decides = true
+		s.checks, s.decided = append(s.checks, result), true
+	}
+}
+
+// check reads a topic. A terminal check must get as far as the high watermark.
+func (s *script) check(c flink.Check, terminal bool) CheckResult {
+	result := CheckResult{Type: string(c.Type), Step: s.place}
+	if c.Type == flink.NoHangingTransactions {
+		result.Reason, result.Message = s.hanging(c)
+	} else {
+		t := s.topic(c.Topic)
+		s.until(c.Timeout, func() bool { return t.reachable() && t.blocked() == nil })
+		switch {
+		case !t.reachable():
+			result.Reason, result.Message = verification+"kafka.unreachable-after-timeout", "no broker serves "+t.Name
+		case terminal && t.blocked() != nil:
+			result.Reason, result.Message = verification+"kafka.incomplete-after-timeout", t.blocked().blockage()
+		default:
+			result.Reason, result.Message = s.compare(c, t)
+		}
+	}
+	result.Time, result.Passed = seconds(s.Now()), result.Reason == ""
+	return result
+}
+
+func (s *script) hanging(c flink.Check) (reason, message string) {
+	var open *transaction
+	s.until(c.Timeout, func() bool {
+		open = nil
+		for series := range s.kafkas[c.Topic.Cluster].withPrefix(c.Prefix) {
+			if len(series.open) > 0 {
+				open = series.open[0]
+			}
+		}
+		return open == nil
+	})
+	if open == nil {
+		return "", "no transaction is open"
+	}
+	return "validator.kafka.transaction.ongoing-after-timeout", fmt.Sprintf("the transaction %s has been open since %s", open.id(), clock(open.opened))
+}
+
+func (s *script) compare(c flink.Check, t *topic) (reason, message string) {
+	expected := s.expectedIDs(t)
+	if c.Type == flink.UniqueIDs && c.Records > 0 {
+		expected = c.Records
+	}
+	o := t.output(expected)
+	if c.Type == flink.Count || c.Type == flink.RecordCount {
+		if message = fmt.Sprintf("%s holds %d records", t.Name, o.Records); o.Records == c.Records {
+			return "", message
+		}
+		return "validator." + string(c.Type) + ".mismatch", fmt.Sprintf("%s, not %d", message, c.Records)
+	}
+	if c.Type == flink.UniqueIDs && c.Records == 0 {
+		o.Missing = 0
+	}
+	message = fmt.Sprintf("%s holds %d distinct ids of %d, with %d duplicates", t.Name, o.Distinct, expected, o.Duplicates)
+	switch prefix := "validator." + string(c.Type); {
+	case o.Distinct+o.Missing > expected:
+		reason = prefix + ".unexpected-ids"
+	case o.Duplicates > 0 && !c.AllowDuplicates:
+		reason = prefix + ".duplicate-ids"
+	case o.Missing > 0:
+		reason = prefix + ".missing-ids"
+	}
+	return reason, message
+}
+
+// expectedIDs returns the size of the input that leads to a topic. One that no job writes to is held against any input.
+func (w *world) expectedIDs(t *topic) int64 {
+	own, largest := t.Records, int64(0)
+	for _, j := range w.jobs {
+		if j.output == t {
+			own = max(own, j.input.Records)
+		}
+	}
+	for _, k := range w.kafkas {
+		for _, input := range k.topics {
+			largest = max(largest, input.Records)
+		}
+	}
+	return cmp.Or(own, largest)
+}
+
+// attempt returns the verdict on what happened, before it is held against what was expected.
+func (s *script) attempt() Judgement {
+	if s.aborted != nil {
+		return *s.aborted
+	}
+	failed := slices.DeleteFunc(slices.Clone(s.checks), func(c CheckResult) bool { return c.Passed || !c.Decides })
+	if len(failed) > 0 {
+		c := failed[max(slices.IndexFunc(failed, func(c CheckResult) bool { return strings.HasPrefix(c.Reason, verification) }), 0)]
+		return Judgement{Fail, c.Reason, c.Message}
+	}
+	switch {
+	case s.doubt != nil:
+		return *s.doubt
+	case !s.decided:
+		return Judgement{Inconclusive, "validation.none", "the scenario validates nothing"}
+	}
+	return Judgement{Verdict: Pass, Message: "every validation holds"}
+}
+
+// judge holds an attempt against the scenario's expectation.
+func (s *script) judge(attempt Judgement) Judgement {
+	want := s.scenario.Expected
+	if want.Reason == "" || s.aborted != nil || attempt.Verdict == Inconclusive || strings.HasPrefix(attempt.Reason, verification) {
+		return attempt
+	}
+	i := slices.IndexFunc(s.checks, func(c CheckResult) bool { return c.Decides && c.Type == want.Oracle && c.Reason == want.Reason })
+	switch {
+	case i < 0:
+		return Judgement{Fail, "expectation.mismatch", fmt.Sprintf("expected %s, but %s", want.Reason, attempt.Message)}
+	case s.doubt != nil:
+		return *s.doubt
+	}
+	return Judgement{Verdict: Pass, Message: "it fails as expected: " + s.checks[i].Message}
+}

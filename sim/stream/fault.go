@@ -1,0 +1,238 @@
+package stream
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/misim/misim/model/flink"
+)
+
+// The reasons for a fault that cannot be shown to have had an effect.
+const (
+	idleTaskManager = "taskmanager.kill.effect-unconfirmed"
+	idleJobManager  = "jobmanager.fault.effect-unconfirmed"
+	idleBroker      = "broker.operation.effect-unconfirmed"
+	missedRequest   = "network-fault.trigger-missed"
+	missedPackets   = "packet-fault.effect-unconfirmed"
+)
+
+// A member is a process that a step can act on.
+type member interface {
+	self() *process
+	halt(signal flink.Signal, cause string)
+	// revive thaws or launches it. A TaskManager is launched as a new member.
+	revive()
+}
+
+func members[M member](all []M, t flink.Target) []member {
+	switch t.Pick {
+	case flink.Numbered:
+		all = all[t.Index : t.Index+1]
+	case flink.Newest:
+		all = all[len(all)-1:]
+	}
+	chosen := make([]member, len(all))
+	for i, m := range all {
+		chosen[i] = m
+	}
+	return chosen
+}
+
+// resolve returns the processes that a target stands for now. If there are none, it aborts the run.
+func (s *script) resolve(t flink.Target) []member {
+	var found member
+	switch {
+	case t.Role != flink.Broker && !s.hasFlink():
+		return nil
+	case t.Pick == flink.Leader, t.Pick == flink.Coordinator, t.Pick == flink.Host:
+		if s.until(startTimeout, func() bool { found = s.find(t); return found != nil }) {
+			s.settle()
+			return []member{found}
+		}
+	case t.Role == flink.Broker:
+		return members(s.kafkas[t.Topic.Cluster].brokers, t)
+	case t.Role == flink.JobManager:
+		return members(s.flink.managers, t)
+	default:
+		return members(s.flink.workers, t)
+	}
+	reason := map[flink.Role]string{flink.Broker: idleBroker, flink.JobManager: idleJobManager, flink.TaskManager: idleTaskManager}[t.Role]
+	s.abort(Inconclusive, reason, "no %s matches the target", t.Role)
+	return nil
+}
+
+func (s *script) find(t flink.Target) member {
+	var led *partition
+	switch j := s.byAlias[t.Job]; {
+	case t.Role == flink.JobManager && s.flink.led():
+		return s.flink.leader
+	case t.Role == flink.Broker && t.Pick == flink.Leader:
+		led = s.topic(t.Topic).partitions[t.Index]
+	case j == nil || j.attempt == nil:
+	case t.Pick == flink.Host && t.Index < len(j.hosts):
+		return j.hosts[t.Index]
+	case t.Pick == flink.Coordinator:
+		if i := slices.IndexFunc(j.attempt.sinks, func(k *sink) bool { return k.series != nil && k.written }); i >= 0 {
+			led = j.attempt.sinks[i].current.coordinator()
+		}
+	}
+	if led == nil || led.leader == nil {
+		return nil
+	}
+	return led.leader
+}
+
+// unconfirmed notes a fault without effect, in the scenarios that demand one.
+func (s *script) unconfirmed(reason, format string, args ...any) {
+	if len(s.scenario.Checks) > 0 {
+		s.distrust(reason, format, args...)
+	}
+}
+
+func (s *script) anyJobLive() bool {
+	return slices.ContainsFunc(s.active, func(j *job) bool { return !j.over() })
+}
+
+// halt signals processes. Only one that was named by itself must still be running.
+func (s *script) halt(targets []member, signal flink.Signal) {
+	for _, m := range targets {
+		name := m.self().name
+		if m.self().state == down {
+			if _, isWorker := m.(*taskManager); isWorker && s.flink.leader != nil {
+				s.abort(Fail, "taskmanager.kill.not-running", "%s is not running", name)
+			}
+			continue
+		}
+		s.lastFault = fmt.Sprintf("%s was %s", name, [...]string{flink.Kill: "killed", flink.Terminate: "stopped", flink.Freeze: "paused"}[signal])
+		remark := ""
+		switch m := m.(type) {
+		case *taskManager:
+			if !m.working() {
+				remark = ", and held no task"
+				s.unconfirmed(idleTaskManager, "%s%s", s.lastFault, remark)
+			}
+		case *jobManager:
+			if !s.anyJobLive() {
+				s.unconfirmed(idleJobManager, "%s while no job was running", s.lastFault)
+			}
+		case *broker:
+			if !s.anyJobLive() {
+				s.unconfirmed(idleBroker, "%s while no job was running", s.lastFault)
+			}
+		}
+		s.log(FaultEvent, "%s%s", s.lastFault, remark)
+		m.halt(signal, s.lastFault)
+	}
+	s.settle()
+}
+
+// bringUp revives processes, and waits for them.
+func (s *script) bringUp(targets []member) {
+	s.settle()
+	for i, m := range targets {
+		m.revive()
+		if t, isWorker := m.(*taskManager); isWorker {
+			targets[i] = t.cluster.workers[t.index]
+		}
+	}
+	s.until(startTimeout, func() bool {
+		return !slices.ContainsFunc(targets, func(m member) bool { return m.self().state != up })
+	})
+}
+
+// revive is a step of a life cycle, so it need not have an effect. Brokers are given time to hand over.
+func (s *script) revive(a flink.Revive) {
+	targets, doubt, signal := s.resolve(a.Target), s.doubt, flink.Kill
+	if a.Target.Role == flink.Broker {
+		signal = flink.Terminate
+	}
+	if a.Restart {
+		s.halt(slices.DeleteFunc(slices.Clone(targets), func(m member) bool { return m.self().state == down }), signal)
+	}
+	s.doubt = doubt
+	s.bringUp(targets)
+}
+
+func (s *script) outage(a flink.Outage) {
+	targets := s.resolve(a.Target)
+	if len(targets) == 0 {
+		return
+	}
+	var before broker
+	b, isBroker := targets[0].(*broker)
+	if isBroker {
+		before.handovers, before.commitsElsewhere = b.handovers, b.commitsElsewhere
+	}
+	elections := s.flink.elections
+	s.halt(targets, a.Signal)
+	fault := s.lastFault
+	s.sleep(a.For)
+	if a.Commit && isBroker && b.commitsElsewhere == before.commitsElsewhere {
+		s.unconfirmed(idleBroker, "%s, and no transaction of its own was committed elsewhere meanwhile", fault)
+	}
+	s.bringUp(targets)
+	switch {
+	case !a.Handover:
+	case isBroker && b.handovers == before.handovers:
+		s.unconfirmed(idleBroker, "%s, and no partition changed its leader", fault)
+	case !isBroker:
+		s.until(startTimeout, func() bool {
+			return s.flink.led() && !slices.ContainsFunc(s.flink.live(), func(j *job) bool { return !j.running() })
+		})
+		if s.flink.elections == elections {
+			s.unconfirmed(idleJobManager, "%s, and kept its lead", fault)
+		}
+	}
+}
+
+func (s *script) rollingRestart(a flink.RollingRestart) {
+	k := s.kafkas[a.Target.Topic.Cluster]
+	order := members(k.brokers, flink.Target{Pick: flink.Every})
+	if a.First || a.Last {
+		chosen := s.resolve(a.Target)
+		order = slices.DeleteFunc(order, func(m member) bool { return slices.Contains(chosen, m) })
+		if a.First {
+			order = append(chosen, order...)
+		} else {
+			order = append(order, chosen...)
+		}
+	}
+	if !s.anyJobLive() || len(k.brokers) == 1 {
+		s.unconfirmed(idleBroker, "the rolling restart moved no leader under a running job")
+	}
+	doubt := s.doubt
+	for _, m := range order {
+		s.halt([]member{m}, flink.Terminate)
+		s.bringUp([]member{m})
+	}
+	if s.doubt = doubt; a.Preferred {
+		k.electPreferred()
+	}
+}
+
+func (s *script) networkFault(a flink.NetworkFault) {
+	k, r, reason := s.kafkas[a.Brokers.Topic.Cluster], &rule{NetworkFault: a}, missedRequest
+	for _, m := range s.resolve(a.Brokers) {
+		r.brokers = append(r.brokers, m.(*broker))
+	}
+	what := "a fault on " + string(a.API) + " requests"
+	if a.From != nil {
+		r.from, reason = s.flink.workers[a.From.Index], missedPackets
+		what = "a packet fault on " + r.from.name
+	}
+	s.lastFault = what
+	s.log(FaultEvent, "%s begins", what)
+	deadline := s.Later(a.For)
+	k.rule = r
+	k.review()
+	s.settle()
+	s.steps(a.Armed)
+	s.until(deadline-s.Now(), r.spent)
+	s.settle()
+	k.rule = nil
+	k.review()
+	s.log(KafkaEvent, "%s ends; requests that it hit: %d", what, r.hits)
+	if r.hits < max(a.Occurrences, 1) {
+		s.unconfirmed(reason, "%s hit %d of %d within %s", what, r.hits, max(a.Occurrences, 1), clock(a.For))
+	}
+}

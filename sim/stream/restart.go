@@ -1,0 +1,65 @@
+package stream
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/misim/misim/model/flink"
+)
+
+// A restarter is a restart strategy and the failures that it has seen.
+type restarter struct {
+	flink.RestartStrategy
+	failures int
+	recent   []time.Duration // the times of failures
+}
+
+// newRestarter fills in the defaults of a version of Flink.
+func newRestarter(spec *flink.Job, version flink.Version) restarter {
+	r := restarter{RestartStrategy: spec.Restart}
+	old := version.Before(flink.Version{Major: 1, Minor: 19})
+	if r.Kind == flink.DefaultRestart {
+		switch {
+		case spec.Checkpoints.Interval == 0:
+			r.Kind = flink.NoRestart
+		case old:
+			r.Kind, r.Attempts = flink.FixedDelay, math.MaxInt
+		default:
+			r.Kind = flink.ExponentialDelay
+		}
+	}
+	preset := flink.RestartStrategy{Attempts: 1, Window: time.Minute}
+	if r.Kind == flink.ExponentialDelay {
+		preset = flink.RestartStrategy{Attempts: math.MaxInt, Window: time.Hour, MaxDelay: time.Minute, Multiplier: 1.5}
+		if old {
+			preset.MaxDelay, preset.Multiplier = 5*time.Minute, 2
+		}
+	}
+	r.Attempts, r.Delay, r.Window = cmp.Or(r.Attempts, preset.Attempts), cmp.Or(r.Delay, time.Second), cmp.Or(r.Window, preset.Window)
+	r.MaxDelay, r.Multiplier = cmp.Or(r.MaxDelay, preset.MaxDelay), cmp.Or(r.Multiplier, preset.Multiplier)
+	return r
+}
+
+// next returns the delay after a failure, or false if the job is to fail for good.
+func (r *restarter) next(now time.Duration, random *rand.Rand) (time.Duration, bool) {
+	const jitter = 0.1
+	switch r.failures++; r.Kind {
+	case flink.FixedDelay:
+		return r.Delay, r.failures <= r.Attempts
+	case flink.FailureRate:
+		r.recent = append(slices.DeleteFunc(r.recent, func(t time.Duration) bool { return now-t > r.Window }), now)
+		return r.Delay, len(r.recent) <= r.Attempts
+	case flink.ExponentialDelay:
+		if len(r.recent) > 0 && now-r.recent[0] > r.Window {
+			r.failures = 1
+		}
+		r.recent = append(r.recent[:0], now)
+		delay := min(float64(r.Delay)*math.Pow(r.Multiplier, float64(r.failures-1)), float64(r.MaxDelay))
+		delay *= 1 + jitter*(2*random.Float64()-1)
+		return min(max(time.Duration(delay), r.Delay), r.MaxDelay), r.failures <= r.Attempts
+	}
+	return 0, false
+}

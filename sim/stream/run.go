@@ -1,0 +1,210 @@
+// Package stream simulates Flink jobs that copy record ids between Kafka topics,
+// under the faults of a scenario, and judges them by reading the output topic.
+//
+// Records travel as ranges of ids, so time follows the number of checkpoints and
+// memory the number of failures, whatever the number of records.
+package stream
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/misim/misim/internal/version"
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/flink"
+)
+
+// Options are the choices for Run that no file makes.
+type Options struct {
+	// Seed decides the timing of the first run. Each further run has the next seed.
+	Seed int64
+	// Runs replaces the number that each scenario states, unless it is 0.
+	Runs int
+	// Progress, if set, is told the share of the runs that is done.
+	Progress func(done float64)
+
+	flaws flaws
+}
+
+// Run simulates every scenario of a plan that flink.Load returned.
+// The result depends on the plan and the options alone, whatever the number of cores.
+func Run(ctx context.Context, plan *flink.Plan, options Options) (*Summary, error) {
+	summary := &Summary{Format: 1, Version: version.String(), Warnings: []string{}}
+	for _, w := range plan.Warnings {
+		summary.Warnings = append(summary.Warnings, model.Problem{Path: w.Path, Message: w.Message}.Error())
+	}
+	for i, scenario := range plan.Scenarios {
+		outcome, err := runAll(ctx, scenario, options, func(done float64) {
+			if options.Progress != nil {
+				options.Progress((float64(i) + done) / float64(len(plan.Scenarios)))
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 && plan.Scenarios[i-1].Baseline {
+			compareSides(summary.Scenarios[i-1], outcome)
+		}
+		summary.Scenarios = append(summary.Scenarios, outcome)
+	}
+	if len(summary.Scenarios) == 1 && summary.Scenarios[0].Name == plan.Name {
+		summary.Outcome, summary.Scenarios = *summary.Scenarios[0], nil
+	} else {
+		summary.Outcome = total(plan.Name, summary.Scenarios)
+	}
+	return summary, nil
+}
+
+func severity(v Verdict) int {
+	return slices.Index([]Verdict{Pass, Unsupported, Inconclusive, Fail}, v)
+}
+
+func newOutcome(name string, seed int64) *Outcome {
+	return &Outcome{
+		Name: name, Seed: seed, Output: Output{Lost: []IDRange{}, Doubled: []IDRange{}},
+		Failures: []*Failure{}, Checks: []CheckResult{}, Notes: []string{},
+	}
+}
+
+// runAll tries a scenario's timings, and shows the first with the worst verdict.
+func runAll(ctx context.Context, scenario *flink.Scenario, options Options, progress func(float64)) (*Outcome, error) {
+	if len(scenario.Unsupported) > 0 {
+		o := newOutcome(scenario.Name, options.Seed)
+		o.Judgement, o.Unsupported = Judgement{Unsupported, "scenario.unsupported", scenario.Unsupported[0]}, scenario.Unsupported
+		return o, nil
+	}
+	verdicts := make([]Verdict, cmp.Or(options.Runs, scenario.Runs, 1))
+	shown := 0
+	if len(verdicts) > 1 {
+		if err := survey(ctx, scenario, options, verdicts, progress); err != nil {
+			return nil, err
+		}
+		shown = slices.Index(verdicts, slices.MaxFunc(verdicts, func(a, b Verdict) int { return severity(a) - severity(b) }))
+	}
+	o, err := runOnce(ctx, scenario, options.Seed+int64(shown), options.flaws, true)
+	if err != nil {
+		return nil, err
+	}
+	verdicts[shown] = o.Verdict
+	counts := map[Verdict]int{}
+	for _, v := range verdicts {
+		counts[v]++
+	}
+	o.Runs = Runs{len(verdicts), counts[Pass], counts[Fail], counts[Inconclusive], float64(counts[Fail]) / float64(len(verdicts)), nil}
+	if o.Verdict == Fail {
+		o.Runs.FailingSeed = new(o.Seed)
+	}
+	return o, nil
+}
+
+// survey fills in the verdict of each run, on all cores.
+func survey(ctx context.Context, scenario *flink.Scenario, options Options, verdicts []Verdict, progress func(float64)) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	var (
+		workers sync.WaitGroup
+		mutex   sync.Mutex
+		done    int
+	)
+	width := min(runtime.GOMAXPROCS(0), len(verdicts))
+	for first := range width {
+		workers.Go(func() {
+			for i := first; i < len(verdicts) && ctx.Err() == nil; i += width {
+				o, err := runOnce(ctx, scenario, options.Seed+int64(i), options.flaws, false)
+				if err != nil {
+					cancel(err)
+					return
+				}
+				verdicts[i] = o.Verdict
+				mutex.Lock()
+				done++
+				progress(float64(done) / float64(len(verdicts)))
+				mutex.Unlock()
+			}
+		})
+	}
+	workers.Wait()
+	return context.Cause(ctx)
+}
+
+// runOnce simulates one timing. Only a run that is to be shown gets more than its verdict.
+func runOnce(ctx context.Context, scenario *flink.Scenario, seed int64, flaws flaws, shown bool) (*Outcome, error) {
+	s := &script{world: newWorld(scenario, seed), ctx: ctx}
+	if s.flaws = flaws; shown {
+		s.record()
+	}
+	if s.steps(scenario.Steps); !s.stopped() && len(scenario.Checks) > 0 {
+		s.conclude()
+	}
+	if s.err != nil {
+		return nil, s.err
+	}
+	o, attempt := newOutcome(scenario.Name, seed), s.attempt()
+	if o.Judgement = s.judge(attempt); scenario.Expected.Reason != "" {
+		o.Attempt = &attempt
+	}
+	if shown {
+		s.describe(o)
+	}
+	return o, nil
+}
+
+func (s *script) describe(o *Outcome) {
+	s.settle()
+	s.recorder.sample()
+	o.Duration, o.Failovers, o.Timeline = seconds(s.Now()), s.failovers, new(s.recorder.Timeline)
+	o.Failures, o.Checks, o.Notes = append(o.Failures, s.failures...), append(o.Checks, s.checks...), append(o.Notes, s.scenario.Notes...)
+	for _, j := range s.jobs {
+		o.Processed += j.processed
+		if o.Checkpoints.add(j.checkpoints); j.failure != nil {
+			j.failure.end(s.Now(), false)
+		}
+	}
+	if t := s.mainOutput(); t != nil {
+		o.Output = t.output(s.expectedIDs(t))
+		o.Output.Lost, o.Output.Doubled = t.lost(o.Output.Expected), t.doubled()
+	}
+}
+
+func (c *CheckpointCounts) add(o CheckpointCounts) {
+	c.Completed, c.Failed, c.Savepoints = c.Completed+o.Completed, c.Failed+o.Failed, c.Savepoints+o.Savepoints
+}
+
+// compareSides voids an experiment whose baseline fails its checks: the candidate then has nothing to differ from.
+func compareSides(baseline, candidate *Outcome) {
+	if baseline.Verdict != Fail || strings.HasPrefix(baseline.Reason, verification) {
+		return
+	}
+	for _, side := range []*Outcome{candidate, baseline} {
+		if side.Verdict != Unsupported && !strings.HasPrefix(side.Reason, verification) {
+			side.Attempt = cmp.Or(side.Attempt, new(side.Judgement))
+			side.Judgement = Judgement{Inconclusive, "experiment.baseline-failed", "the baseline fails: " + baseline.Message}
+		}
+	}
+}
+
+func total(name string, parts []*Outcome) Outcome {
+	worst := slices.MaxFunc(parts, func(a, b *Outcome) int { return severity(a.Verdict) - severity(b.Verdict) })
+	o := newOutcome(name, worst.Seed)
+	if o.Judgement = worst.Judgement; o.Verdict == Pass {
+		o.Message = "every scenario passes"
+	} else {
+		o.Message = fmt.Sprintf("%s: %s", worst.Name, worst.Message)
+	}
+	for _, p := range parts {
+		o.Duration, o.Processed, o.Failovers = o.Duration+p.Duration, o.Processed+p.Processed, o.Failovers+p.Failovers
+		o.Checkpoints.add(p.Checkpoints)
+		out, runs := &o.Output, &o.Runs
+		out.Expected, out.Records, out.Distinct = out.Expected+p.Output.Expected, out.Records+p.Output.Records, out.Distinct+p.Output.Distinct
+		out.Missing, out.Duplicates = out.Missing+p.Output.Missing, out.Duplicates+p.Output.Duplicates
+		runs.Count, runs.Passed = runs.Count+p.Runs.Count, runs.Passed+p.Runs.Passed
+		runs.Failed, runs.Inconclusive = runs.Failed+p.Runs.Failed, runs.Inconclusive+p.Runs.Inconclusive
+		runs.FailShare, runs.FailingSeed = float64(runs.Failed)/float64(max(runs.Count, 1)), cmp.Or(runs.FailingSeed, p.Runs.FailingSeed)
+	}
+	return *o
+}

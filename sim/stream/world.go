@@ -1,0 +1,130 @@
+package stream
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/misim/misim/model/flink"
+	"github.com/misim/misim/sim/internal/kernel"
+)
+
+// maxWork bounds a run, in units of about one event of one subtask.
+const maxWork = 500_000_000
+
+var errTooLong = errors.New("the scenario needs more events than the limit allows; " +
+	"give it fewer records, a shorter sleep or a longer checkpoint interval")
+
+// flaws break the protocol on purpose, so that tests can show that the checks notice.
+type flaws struct {
+	skipRestoredCommits bool
+	keepOrphans         bool // each attempt has transactional ids of its own, so that nothing aborts those of the last
+	assumeCommitted     bool // a commit that got no answer is taken to have happened
+}
+
+// A world is everything in one run of a scenario.
+type world struct {
+	kernel.Kernel
+	scenario *flink.Scenario
+	flaws    flaws
+	random   *rand.Rand
+	recorder *recorder // nil unless the run is to be shown
+	work     int
+
+	kafkas  []*kafka
+	flink   *cluster // the one started last
+	jobs    []*job
+	active  []*job // those that may have tasks
+	byAlias map[string]*job
+
+	failovers int
+	failures  []*Failure
+	lastFault string
+}
+
+func newWorld(scenario *flink.Scenario, seed int64) *world {
+	w := &world{scenario: scenario, random: kernel.Random(seed, "stream"), byAlias: map[string]*job{}}
+	for _, spec := range scenario.Kafka {
+		w.kafkas = append(w.kafkas, newKafka(w, spec))
+	}
+	return w
+}
+
+func (w *world) topic(ref flink.TopicRef) *topic {
+	topics := w.kafkas[ref.Cluster].topics
+	return topics[slices.IndexFunc(topics, func(t *topic) bool { return t.Name == ref.Name })]
+}
+
+func (w *world) spend(work int) {
+	if w.work += work; w.work > maxWork {
+		w.Halt()
+	}
+}
+
+func (w *world) between(least, most time.Duration) time.Duration {
+	return least + time.Duration(w.random.Float64()*float64(most-least))
+}
+
+// launchTime draws how long a process takes from its launch until the others know it.
+func (w *world) launchTime() time.Duration { return w.between(5*time.Second, 7*time.Second) }
+
+// settle brings every job's records up to the present, before something looks at them or changes their way.
+func (w *world) settle() {
+	w.active = slices.DeleteFunc(w.active, func(j *job) bool { return j.over() && j.attempt == nil })
+	for _, j := range w.active {
+		if a := j.attempt; a != nil && a.started {
+			if a.advance(); j.spec.Bounded && a.drained() {
+				j.scheduleCheckpoint()
+			}
+			a.schedule()
+		}
+	}
+}
+
+// pass lets time go by.
+func (w *world) pass(ctx context.Context, d time.Duration) error {
+	if err := w.Run(ctx, w.Later(d)); err != nil || !w.Halted() {
+		return err
+	}
+	return errTooLong
+}
+
+type processState uint8
+
+const (
+	starting processState = iota
+	up
+	frozen
+	down
+)
+
+// A process is the life cycle that brokers, JobManagers and TaskManagers share.
+type process struct {
+	name  string
+	state processState
+	boot  kernel.Timer
+}
+
+func (p *process) self() *process { return p }
+
+func (p *process) stop(w *world, signal flink.Signal) {
+	w.Stop(&p.boot)
+	if p.state = down; signal == flink.Freeze {
+		p.state = frozen
+	}
+}
+
+// clock writes a time or a duration for people.
+func clock(d time.Duration) string {
+	if d >= 2*time.Hour {
+		return strconv.FormatFloat(d.Round(36*time.Second).Hours(), 'f', -1, 64) + " h"
+	}
+	if d >= time.Second {
+		d = d.Round(100 * time.Millisecond)
+	}
+	return fmt.Sprintf("%g s", float64(d.Milliseconds())/1000)
+}
