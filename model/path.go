@@ -86,7 +86,11 @@ func (s *pathSearch) follow(p place, at int) {
 	case reflect.Slice:
 		s.followItem(p, at, true)
 	case reflect.Map:
-		s.found = append(s.found, place{p.anchor, append(slices.Clone(p.missing), s.path[at:]), t.Elem(), nil})
+		if at == len(s.path) {
+			s.expect(at, nil)
+			return
+		}
+		s.found = append(s.found, place{anchor: p.anchor, missing: p.missing, holds: t.Elem(), label: s.path[at:]})
 	default:
 		s.expect(at, nil)
 	}
@@ -140,7 +144,7 @@ func (s *pathSearch) followItem(list place, at int, keyed bool) {
 
 // key returns the place of one of p's keys.
 func (p place) key(f *doc.Field) place {
-	next := place{p.anchor, append(slices.Clone(p.missing), f.Key), f.Type, f.Enum()}
+	next := place{anchor: p.anchor, missing: append(slices.Clone(p.missing), f.Key), holds: f.Type, words: f.Enum()}
 	if child := p.anchor.Get(f.Key); child != nil && len(p.missing) == 0 {
 		next.anchor, next.missing = child, nil
 	}

@@ -4,10 +4,14 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/misim/misim/model/internal/doc"
 )
+
+// largest bounds every number, and its inverse every divisor, so that rates and loads worked out from them stay finite.
+const largest = 1e15
 
 // outOfRange says why a decoded scalar does not fit the bounds of its key or its type, if it does not.
 // These are the bounds of the schemas. Holding each value against them as it is read takes a small
@@ -20,9 +24,11 @@ func outOfRange(v reflect.Value, key doc.Bounds) string {
 		}
 		return fmt.Sprint(x)
 	}
-	switch least, most = max(least, key.Min), min(most, key.Max); {
+	switch least, most = max(least, key.Min), min(most, key.Max, largest); {
 	case x <= key.Above:
 		return fmt.Sprintf("must be above %s, not %s", show(key.Above), show(x))
+	case key.Above == 0 && x < 1/largest:
+		return fmt.Sprintf("must be at least %s, not %s", show(1/largest), show(x))
 	case x < least:
 		return fmt.Sprintf("must be at least %s, not %s", show(least), show(x))
 	case x > most:
@@ -40,7 +46,11 @@ func magnitude(v reflect.Value) (x, least, most float64) {
 	case *Amount:
 		return value.Value, 0, unbounded
 	case *Distribution:
-		return min(value.Mean.Value, value.StdDev.Value, valueOr(value.StdDevAbove, Amount{}).Value), 0, unbounded
+		parts := []float64{value.Mean.Value, value.StdDev.Value, valueOr(value.StdDevAbove, Amount{}).Value}
+		if slices.Min(parts) < 0 {
+			return slices.Min(parts), 0, unbounded
+		}
+		return slices.Max(parts), 0, unbounded
 	case *Portion:
 		return value.Value, 0, unbounded
 	case *Megabytes, *Bound, *Threshold:

@@ -34,6 +34,9 @@ func (s Setting) String() string { return s.Path + "=" + s.Value }
 
 func (s Setting) apply(architecture, experiment *doc.Log) {
 	target, err := findPlace(s.Path, architecture.Root, experiment.Root)
+	if doc.Fold(s.Path) == "dialect" {
+		err = errors.New("the dialect decides how the files are read, so it cannot be set afterwards; use --dialect")
+	}
 	if err != nil {
 		architecture.Errors = append(architecture.Errors, Problem{File: s.String(), Message: err.Error()})
 		return
@@ -83,8 +86,21 @@ func (p place) store(value *doc.Node) {
 		n.Put(key, cmp.Or(n.Get(key), value.New(doc.Map)))
 		n = n.Get(key)
 	}
+	if p.label != "" {
+		storeLabel(n, p.label, value)
+		return
+	}
 	value.Key = n.Key
 	*n = *value
+}
+
+// storeLabel matches the key exactly, as it is the user's own.
+func storeLabel(labels *doc.Node, key string, value *doc.Node) {
+	labels.Kind, value.Key = doc.Map, key
+	labels.Items = slices.DeleteFunc(labels.Items, func(old *doc.Node) bool { return old.Key == key })
+	if value.IsSet() {
+		labels.Items = append(labels.Items, value)
+	}
 }
 
 // spellOut turns a value into an object so that a key can be set in it. A distribution keeps its parameters.
@@ -121,4 +137,5 @@ type place struct {
 	missing []string
 	holds   reflect.Type
 	words   []string // what an enumerated key allows
+	label   string   // the key within a map, where the path ends in one
 }

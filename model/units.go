@@ -69,6 +69,10 @@ func (a *Amount) UnmarshalText(text []byte) error {
 		return nil
 	}
 	spelt := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
+	if x, ok := doc.Number(strings.TrimSuffix(spelt, "s")); ok && strings.HasSuffix(spelt, "s") {
+		*a = Amount{Value: x, IsTime: true} // as MarshalJSON writes it, and exactly
+		return nil
+	}
 	d, err := time.ParseDuration(strings.NewReplacer("min", "m", "sec", "s").Replace(spelt))
 	if err != nil {
 		return fmt.Errorf(`expected a number or a time such as "5ms", found %q`, text)
@@ -187,7 +191,7 @@ func (m *Megabytes) UnmarshalText(text []byte) error {
 	unit := strings.TrimRight(strings.ToLower(strings.TrimSpace(string(text[len(digits):]))), "ib")
 	factor := map[string]float64{"k": 1.0 / 1024, "": 1, "m": 1, "g": 1024}[unit]
 	x, ok := doc.Number(digits)
-	if !ok || factor == 0 || unit == "" && len(digits) < len(text) {
+	if !ok || factor == 0 || math.IsInf(x*factor, 0) || unit == "" && len(digits) < len(text) {
 		return fmt.Errorf(`expected megabytes or a size such as "512Mi", found %q`, text)
 	}
 	*m = Megabytes(x * factor)

@@ -13,12 +13,10 @@ func (t *Translator) Experiment(file, architecture *doc.Node) {
 	t.Root = file
 	t.version1(file)
 	t.metadata(file)
-	for _, entry := range file.Items {
+	for _, entry := range slices.Clone(file.Items) {
 		if slices.ContainsFunc(generatorKeys, entry.HasKey) {
 			entry.Key = "request_generators"
-			for _, generator := range objects(entry) {
-				t.generator(generator)
-			}
+			extract(file, entry, func(g *doc.Node) bool { return g.Kind == doc.Map && !t.generator(g) })
 		}
 	}
 	t.faults(file)

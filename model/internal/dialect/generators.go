@@ -13,12 +13,12 @@ var (
 )
 
 // generator rewrites a typed generator of MiSim 4, or a flat one of MiSim 3.0.
-func (t *Translator) generator(g *doc.Node) {
+// It fails on an unknown type, whose keys would only bring further errors.
+func (t *Translator) generator(g *doc.Node) (ok bool) {
 	kind := ""
 	if name := g.Get("type"); name != nil {
 		if kind = t.choose(name, "type of generator", generatorTypes); kind == "" {
-			*g = *fill(g.New(doc.Map), "rps", "0") // its other keys would only add noise
-			return
+			return false
 		}
 	}
 	g.Take("type")
@@ -39,6 +39,7 @@ func (t *Translator) generator(g *doc.Node) {
 	if g.Get("loadFile") != nil {
 		t.repetition(g)
 	}
+	return true
 }
 
 func (t *Translator) interval(g *doc.Node) {

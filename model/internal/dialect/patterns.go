@@ -26,9 +26,7 @@ func (t *Translator) patterns(service *doc.Node) {
 		if len(entry.Items) == 0 && entry.HasKey("patterns") || !slices.ContainsFunc(patternKeys, entry.HasKey) {
 			continue
 		}
-		if entry.Key = "patterns"; len(entry.Elements()) == 0 {
-			entry.Kind = doc.List // an empty one among several must not read as a second value
-		}
+		entry.Key = "patterns"
 		extract(service, entry, func(pattern *doc.Node) bool { return t.pattern(service, pattern) })
 	}
 }

@@ -105,11 +105,7 @@ func (v vocabulary) meaning(word string) string {
 
 // unknown describes a word that has no meaning.
 func (v vocabulary) unknown(what, word string) string {
-	meanings := make([]string, len(v))
-	for i, row := range v {
-		meanings[i] = row[0]
-	}
-	return fmt.Sprintf("unknown %s %q%s", what, word, doc.Suggest(word, meanings))
+	return fmt.Sprintf("unknown %s %q%s", what, word, doc.Suggest(word, slices.Concat(v...)))
 }
 
 // choose returns the meaning of n's word. It refuses one that has none, and returns "".

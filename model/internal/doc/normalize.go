@@ -75,8 +75,8 @@ func (l *Log) normalizeKeys(n *Node, shape *Shape, tolerance Tolerance) {
 		case i < 0:
 			item.Key = f.Key
 			kept = append(kept, item)
-		case item.Kind == List && kept[i].Kind == List:
-			kept[i].Items = append(kept[i].Items, item.Items...)
+		case f.Type.Kind() == reflect.Slice: // a list under two spellings, either of which may be null
+			kept[i].Kind, kept[i].Items = List, append(kept[i].Items, item.Items...)
 		case item.Kind != Scalar || item.Text != kept[i].Text:
 			l.Error(item, fmt.Sprintf("%q is given twice; the first is on line %d", f.Key, kept[i].Line))
 		}

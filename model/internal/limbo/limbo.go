@@ -114,11 +114,10 @@ func isTime(heading string) bool {
 }
 
 func (p *parser) number(what, field string) (float64, error) {
-	text := field
-	if p.separator != ',' {
-		text = strings.Replace(field, ",", ".", 1)
+	if _, decimals, _ := strings.Cut(field, ","); p.separator == ',' && len(decimals) == 3 {
+		return 0, fmt.Errorf("%.60q could have a decimal comma or a thousands separator; write it with a point or without either", field)
 	}
-	x, ok := doc.Number(text)
+	x, ok := doc.Number(strings.Replace(field, ",", ".", 1))
 	if !ok {
 		return 0, fmt.Errorf("expected a number for the %s, found %.60q", what, field)
 	}

@@ -1,0 +1,48 @@
+package model_test
+
+import (
+	"testing"
+
+	"github.com/misim/misim/model"
+)
+
+func callsOf(t *testing.T, general, own, dependencies string) []model.Dependency {
+	t.Helper()
+	files := inline(`services:
+- {name: a, `+own+` operations: [{name: o, dependencies: [`+dependencies+`]}]}
+- {name: b, operations: [{name: p}]}
+`+general, "")
+	return mustResolve(t, files).Architecture.Services[0].Operations[0].Dependencies
+}
+
+func TestTheNearestPolicyWinsKeyByKey(t *testing.T) {
+	d := callsOf(t, `policy: {timeout: 1, deadline: 9, retry: {attempts: 2, backoff: 5}}`, `policy: {timeout: 2, retry: 4},`,
+		`p, {operation: p, timeout: 3, retry: {backoff: 6}}, {operation: p, retry: false}, {timeout: 7, dependencies: [p]}, {operation: p, async: true}`)
+	if p := d[0].Policy; p.Timeout != model.Seconds(2) || p.Deadline != model.Seconds(9) || p.Retry.Attempts != 4 || p.Retry.Backoff != model.Seconds(5) || p.Scope != model.PerService {
+		t.Errorf("inherited: %+v %+v", p, p.Retry)
+	}
+	if p := d[1].Policy; p.Timeout != model.Seconds(3) || p.Retry.Attempts != 4 || p.Retry.Backoff != model.Seconds(6) || p.Scope == model.PerService {
+		t.Errorf("overridden: %+v %+v", p, p.Retry)
+	}
+	if d[2].Retry != nil {
+		t.Errorf("switched off: %+v", d[2].Retry)
+	}
+	if p := d[3].Dependencies[0].Policy; p.Timeout != model.Seconds(7) || d[3].Timeout != 0 {
+		t.Errorf("in a group: %+v", p)
+	}
+	if d[4].Policy != (model.Policy{}) {
+		t.Errorf("async: %+v", d[4].Policy)
+	}
+}
+
+func TestAPresetFillsInWhatThePolicyLeavesOut(t *testing.T) {
+	d := callsOf(t, "", "", `{operation: p, preset: Hystrix, circuitBreaker: {sleepWindow: 1}}`)[0]
+	if d.Timeout != model.Seconds(1) || d.Bulkhead.Size != 10 || d.Breaker.Volume != 20 || d.Breaker.SleepWindow != model.Seconds(1) {
+		t.Errorf("got %+v %+v", d.Policy, d.Breaker)
+	}
+	for _, preset := range []string{"hystrix", "resilience4j", "envoy", "grpc"} {
+		if d := callsOf(t, "policy: {preset: "+preset+"}", "", "p")[0]; d.Retry == nil && d.Breaker == nil {
+			t.Errorf("%s: %+v", preset, d.Policy)
+		}
+	}
+}

@@ -1,0 +1,99 @@
+package limbo
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var spellings = map[string]string{
+	"clean":               "0.5,2\n1.5,3\n",
+	"semicolons":          "0.5;2\n1.5;3",
+	"decimal commas":      "0,5;2,4\n1,5;2,5\n",
+	"tabs":                "0,5\t2\n1,5\t3\n",
+	"as LIMBO writes it":  "0.5,2.0;\n1.5,3.0;\n",
+	"header":              "time,count\n0.5,2\n1.5,3\n",
+	"title and header":    "2024 load, by \"hand\";;\n\n\"Zeit (s)\";\"Last\"\n0,5;2\n1,5;3\n",
+	"columns swapped":     "requests,time\n2,0.5\n3,1.5\n",
+	"blank rows and CRLF": "\uFEFF\r\n0.5, 2 \r\n,\r\n\r\n# later\r\n1.5,3,,\r\n",
+	"old Mac line ends":   "0.5,2\r1.5,3\r",
+	"quoted":              "\"0.5\",\"2\"\n\"1.5\", \"3\"\n",
+	"quoted commas":       "\"0,5\",2\n\"1,5\",3\n",
+	"rounded and sorted":  "1.5,2.5\n-1,9\n0.5,1.6\n1,0.49\n2,-3\n",
+}
+
+func TestEverySpellingGivesTheSameRows(t *testing.T) {
+	for name, text := range spellings {
+		if rows, err := Parse("f.csv", []byte(text)); err != nil || !slices.Equal(rows, []Row{{0.5, 2}, {1.5, 3}}) {
+			t.Errorf("%s: got %v and %v", name, rows, err)
+		}
+	}
+}
+
+func TestABrokenRowIsRefusedWithItsLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                     "f.csv: there is no row",
+		"time,count\n":         "f.csv: there is no row",
+		"0,x\n1,1":             `f.csv:1: expected a number for the count, found "x"`,
+		"0x,1\n1,1":            `f.csv:1: expected a number for the time`,
+		"0,1\ntotal,5":         `f.csv:2: expected a number for the time, found "total"`,
+		"0,5,2,5":              "f.csv:1: expected a time and a count",
+		"0;1\n\n1,5;":          "f.csv:3: expected a time and a count",
+		"0,NaN":                "f.csv:1: expected a number",
+		"0,1e30":               "above the limit",
+		"0,5;900\n1,5;1.200":   "f.csv:2: \"1.200\" does not have the decimal mark",
+		"0,900\n1,\"1,200\"\n": "f.csv:2: \"1,200\" could have a decimal comma or a thousands separator",
+	} {
+		if _, err := Parse("f.csv", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestWhereALoadFileIsFound(t *testing.T) {
+	top := t.TempDir()
+	for _, name := range []string{"p/Examples/x/beside.csv", "p/Examples/x/both.csv", "p/Examples/y/above.csv", "work/both.csv", "work/sub/here.csv"} {
+		path := filepath.Join(top, name)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(name), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	t.Chdir(filepath.Join(top, "work"))
+	folder := filepath.Join("..", "p", "Examples", "x")
+	for name, want := range map[string]struct{ file, doubt string }{
+		"beside.csv":                           {"p/Examples/x/beside.csv", ""},
+		`.\sub\here.csv`:                       {"work/sub/here.csv", ""},
+		"./Examples/y/above.csv":               {"p/Examples/y/above.csv", ""},
+		filepath.Join(top, "work", "both.csv"): {"work/both.csv", ""},
+		"both.csv":                             {"p/Examples/x/both.csv", "both beside"},
+		"moved/beside.csv":                     {"p/Examples/x/beside.csv", "the file of that name"},
+	} {
+		path, doubt, err := Find(name, folder)
+		if content, _ := os.ReadFile(path); err != nil || string(content) != want.file || !strings.Contains(doubt, want.doubt) || (doubt == "") != (want.doubt == "") {
+			t.Errorf("%s: got %s, %q and %v", name, path, doubt, err)
+		}
+	}
+	_, _, err := Find("sub", folder)
+	for _, place := range []string{"p/Examples/x/sub", "work/sub"} {
+		if err == nil || !strings.Contains(err.Error(), filepath.FromSlash(place)) {
+			t.Errorf("%v does not list %s", err, place)
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	for _, text := range spellings {
+		f.Add([]byte(text))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		rows, _ := Parse("f.csv", data)
+		for i, row := range rows {
+			if row.Requests < 1 || row.Requests > largest || !(row.Seconds >= 0 && row.Seconds <= largest) || i > 0 && row.Seconds < rows[i-1].Seconds {
+				t.Fatalf("row %d of %v", i, rows)
+			}
+		}
+	})
+}

@@ -1,0 +1,63 @@
+package model_test
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/misim/misim/model"
+)
+
+func near(got, want float64) bool { return math.Abs(got-want) <= 1e-6*max(1, math.Abs(want)) }
+
+func TestTheExampleIsOverloadedBeforeItsFault(t *testing.T) {
+	m := mustResolve(t, example(t))
+	// Four requests a second reach each of c1 and c2 on one instance, and each of e1 and e2 on two.
+	want := map[string]float64{"C": 4 * (0.192 + 0.090), "E": 4 * (0.430 + 0.180) / 2}
+	for _, o := range model.Offered(m.Architecture, m.Experiment) {
+		if load, overloaded := want[o.Service]; o.Overloaded() != overloaded || overloaded && !near(o.Utilization, load) {
+			t.Errorf("%+v", o)
+		}
+	}
+	if advice := strings.Join(model.Advise(m.Architecture, m.Experiment), "\n"); !strings.Contains(advice, "113 %") || !strings.Contains(advice, "122 %") {
+		t.Error(advice)
+	}
+}
+
+func TestOfferedLoadFollowsCallsAndGenerators(t *testing.T) {
+	const call, generator = "shop.buy.dependencies[0]", "generators[0]"
+	// As it stands, ten calls a second take 50 ms each of the database's one core.
+	for settings, want := range map[string]struct{ calls, utilization, peak float64 }{
+		"load=1":                  {10, 0.5, 0.5},
+		"load=3;db.cores=2":       {30, 0.75, 0.75},
+		call + ".probability=25%": {2.5, 0.125, 0.125},
+		call + ".repeat=3":        {30, 1.5, 1.5},
+		call + "={oneOf: [{operation: get, weight: 3}, {delay: 1}]}": {7.5, 0.375, 0.375},
+		"db.get.dependencies=[{operation: buy, probability: 0.5}]":   {20, 1, 1},
+		"db.get.dependencies=[{operation: get, probability: 0.75}]":  {40, 2, 2},
+		generator + ".start=5":                                                            {5, 0.25, 0.5},
+		generator + ".profile=[{time: 10, rps: 0, ramp: true}]":                           {5, 0.25, 0.5 * (1 - 0.0005/10)},
+		generator + "={operation: buy, schedule: [{time: 2, requests: 8}], repeat: true}": {4, 0.2, 0.2},
+		generator + "={operation: buy, users: 2, think: 0.94}":                            {2, 0.1, 0.1},
+	} {
+		m := mustResolve(t, inline(shop, steady), strings.Split(settings, ";")...)
+		if o := model.Offered(m.Architecture, m.Experiment)[1]; !near(o.Calls, want.calls) || !near(o.Utilization, want.utilization) || !near(o.Peak, want.peak) {
+			t.Errorf("%s: got %+v, want %+v", settings, o, want)
+		}
+	}
+}
+
+func TestOfferedLoadCountsColdCachesAndLostZones(t *testing.T) {
+	m := mustResolve(t, inline(shop, steady), "zones=[x, y, z]", "db.instances=3", "shop.operations=[{name: look, cache: 0.9}, {name: buy, dependencies: [{operation: look, fallback: get}]}]")
+	if o := model.Offered(m.Architecture, m.Experiment)[1]; !near(o.Utilization, 0.05/3) || !near(o.Cold, 0.5/3) || !near(o.ZoneLoss, 0.05/2) {
+		t.Errorf("got %+v", o)
+	}
+}
+
+func TestACycleIsRefusedByNameOnlyIfItNeverEnds(t *testing.T) {
+	files := inline(shop, steady)
+	mustResolve(t, files, "db.get.dependencies=[{operation: buy, probability: 0.999}]")
+	wantLines(t, refusalOf(t, files, "db.get.dependencies=[buy]"), "a.json:3: microservices[shop].operations[buy]: the call cycle shop.buy -> db.get -> shop.buy never ends")
+	wantLines(t, refusalOf(t, files, "db.get.dependencies=[{operation: get, probability: 0.5, repeat: 2}]"), "db.get -> db.get never ends")
+	wantLines(t, refusalOf(t, files, "db.get.dependencies=[{operation: buy, probability: 0.6}, {operation: get, probability: 0.6}]"), "never ends")
+}
