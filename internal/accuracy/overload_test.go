@@ -156,7 +156,9 @@ func (s scenario) simulate(b *testing.B, architecture []byte, times []time.Durat
 	var success, p50, p50OfAll []float64
 	for seed := range int64(seeds) {
 		var requests []request
-		ended := func(r sim.Request) { requests = append(requests, request{r.Start, r.End - r.Start, r.Outcome == sim.Succeeded}) }
+		ended := func(r sim.Request) {
+			requests = append(requests, request{r.Start, r.End - r.Start, r.Outcome == sim.Succeeded})
+		}
 		_, err := sim.Run(b.Context(), m.Architecture, m.Experiment, sim.Options{Seed: &seed, Brief: true, Observer: sim.Observer{Ended: ended}})
 		must(b, err)
 		f := judge(requests)

@@ -29,8 +29,8 @@ type split struct {
 	cores int
 	// share is the part of own time that is spent on the CPU or waiting for it, and stretch how much longer that is than the work.
 	share, stretch float64
-	// untraced is the cores that are busy beyond what own time can explain.
-	untraced float64
+	// untraced is the cores that are busy outside spans. There are some if the utilisation is above explicable, the most that own time allows.
+	untraced, explicable float64
 }
 
 const maxCores = 1_000_000
@@ -42,14 +42,17 @@ func (z sizing) split() split {
 	total := float64(z.instances * z.cores)
 	utilization := cmp.Or(z.given, z.ceiling)
 	if explained := z.explains(utilization); explained <= z.own {
-		return split{z.cores, explained / z.own, z.stretch(utilization), 0}
+		return split{cores: z.cores, share: explained / z.own, stretch: z.stretch(utilization)}
 	}
-	if z.given > 0 {
-		stretch := z.stretch(utilization) * (1 + 1/total) // a call meets the untraced work that it has itself set off
-		return split{z.cores, 1, stretch, utilization*total - z.own/stretch}
+	most := solve(utilization, func(u float64) bool { return z.explains(u) >= z.own })
+	if z.given == 0 {
+		return split{cores: z.cores, share: 1, stretch: z.stretch(most)}
 	}
-	utilization = solve(utilization, func(u float64) bool { return z.explains(u) >= z.own })
-	return split{z.cores, 1, z.stretch(utilization), 0}
+	// Calls meet the untraced work that they and those just before them have set off, by an amount that no formula
+	// gives. So little of their time is left on the CPU that this does not show, until the service is overloaded.
+	const share = 0.1
+	stretch := z.stretch(utilization) * (1 + 1/total)
+	return split{z.cores, share, stretch, utilization*total - share*z.own/stretch, most}
 }
 
 // chooseCores returns the most cores that own time can keep as busy as the user says. Without
@@ -72,21 +75,25 @@ func (z sizing) explains(utilization float64) float64 {
 	return utilization * float64(z.instances*z.cores) * z.stretch(utilization)
 }
 
-// stretch returns how much longer work takes than it would alone, because it shares the cores
-// with other requests (by Erlang's C formula) and with other calls of its own request.
+// stretch returns how much longer work takes than it would alone, because it shares the cores with other
+// calls of its own request, and with other requests. For Erlang's C formula, the cores that a request fills are one server.
 func (z sizing) stretch(utilization float64) float64 {
 	cores := float64(z.instances * z.cores)
-	busy, blocked := utilization*cores, 1.0
-	for n := 1.0; n <= cores && blocked > 1e-12; n++ {
+	var alone, together, crowded float64
+	for n, seconds := range z.crowd {
+		calls := float64(n)
+		alone, together, crowded = alone+calls*seconds, together+calls*calls*seconds, crowded+calls*seconds*max(calls/cores, 1)
+	}
+	if alone == 0 {
+		alone, together, crowded = 1, 1, 1
+	}
+	servers := max(math.Round(cores*alone/together), 1)
+	busy, blocked := utilization*servers, 1.0
+	for n := 1.0; n <= servers && blocked > 1e-12; n++ {
 		blocked = busy * blocked / (n + busy*blocked)
 	}
 	waiting := blocked / (1 - utilization*(1-blocked))
-	var alone, crowded float64
-	for n, seconds := range z.crowd {
-		alone += float64(n) * seconds
-		crowded += float64(n) * seconds * max(float64(n)/cores, 1)
-	}
-	return (1 + waiting/(cores-busy)) * cmp.Or(crowded, 1) / cmp.Or(alone, 1)
+	return (1 + waiting/(servers-busy)) * crowded / alone
 }
 
 // solve returns the least x from 0 to limit for which a rising condition holds, or limit.

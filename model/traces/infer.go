@@ -175,8 +175,8 @@ func (r *Result) fill(config *model.Service, s *service, sized sizing, seconds f
 	if cpu.untraced > 0 {
 		demand := cpu.untraced * seconds / float64(calls) * config.Capacity
 		config.Operations = append(config.Operations, model.Operation{Name: untracedOperation, Demand: model.Fixed(rounded(demand)), Consumer: consumer(maxCores)})
-		r.warn(fmt.Sprintf("the spans of %s account for a utilisation of %.2g, not %g. The rest is in its operation %q, which each call sets off; if only some requests were traced, give the sample rate",
-			s.name, sized.given-cpu.untraced/float64(sized.instances*cpu.cores), sized.given, untracedOperation))
+		r.warn(fmt.Sprintf("the spans of %s are too short for a utilisation above %.2g. To reach %g, each call sets off its operation %q; if only some requests were traced, give the sample rate",
+			s.name, cpu.explicable, sized.given, untracedOperation))
 	}
 }
 
