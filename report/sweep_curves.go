@@ -33,7 +33,7 @@ func newSweepMeasure(title, metric string, of func(*sweep.Point) sweep.Interval)
 	return m
 }
 
-// measures returns the share of runs that pass, the first objectives, and the key metrics that those leave out.
+// measures returns the share of runs that pass, the first objectives, and the key metrics that those leave out and that vary.
 func (v sweepView) measures() (measures []sweepMeasure) {
 	const mostObjectives = 5
 	objectives := v.Points[0].Objectives
@@ -50,7 +50,7 @@ func (v sweepView) measures() (measures []sweepMeasure) {
 		measures = append(measures, m)
 	}
 	for _, metric := range v.keyMetrics() {
-		if !slices.ContainsFunc(objectives, func(o sweep.Verdict) bool { return o.Metric == metric && o.Operation == "" }) {
+		if (v.varies(metric) || metric == model.Mean) && !slices.ContainsFunc(objectives, func(o sweep.Verdict) bool { return o.Metric == metric && o.Operation == "" }) {
 			m := newSweepMeasure(metric, metric, func(p *sweep.Point) sweep.Interval { return p.Metrics[metric] })
 			if m.unit == chart.Seconds {
 				m.title += " latency of succeeded requests"

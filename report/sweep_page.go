@@ -108,11 +108,11 @@ func (v sweepView) differenceTable() text.Table {
 func (v sweepView) effectTables() []page.Block {
 	var tables page.Columns
 	for _, metric := range v.keyMetrics() {
-		t, format := text.Table{Head: []string{"Parameter", "Variance explained", "Moves it between"}}, sweepFormat(metric)
+		t, format := text.Table{Head: []string{"Parameter", "Explains", "From", "To"}}, sweepFormat(metric)
 		for _, e := range v.Effects[metric] {
 			share := text.Figure(e.Share, text.Load)
 			share.Bar = e.Share
-			t.Add(text.Word(e.Axis), share, text.Word(format(e.Low)+" and "+format(e.High)))
+			t.Add(text.Word(e.Axis), share, text.Figure(e.Low, format), text.Figure(e.High, format))
 		}
 		if len(t.Rows) > 0 {
 			tables = append(tables, page.Table{Title: metric, Table: t})
@@ -121,7 +121,8 @@ func (v sweepView) effectTables() []page.Block {
 	if len(tables) == 0 {
 		return nil
 	}
-	return []page.Block{tables, page.Note("The share of a metric's variance over all runs that each parameter explains by itself. The rest comes from their interplay and from the seeds.")}
+	return []page.Block{tables, page.Note("The share of a metric's variance over all runs that each parameter explains by itself, "+
+		"and the least and greatest mean along it. The rest of the variance comes from their interplay and from the seeds.")}
 }
 
 // heatMaps shows the two axes that matter most against each other.
@@ -138,7 +139,7 @@ func (v sweepView) heatMaps() []page.Block {
 	rows, columns := sweepSpread(len(v.Axes[down].Levels), mostSteps), sweepSpread(len(v.Axes[across].Levels), mostSteps/3)
 	var tables []page.Block
 	for _, m := range v.measures() {
-		t := text.Table{Head: []string{v.Axes[down].Name() + " ↓  " + v.Axes[across].Name() + " →"}}
+		t := text.Table{Head: []string{v.Axes[down].Name() + "\u00a0↓ " + v.Axes[across].Name() + "\u00a0→"}}
 		for _, column := range columns {
 			t.Head = append(t.Head, v.Axes[across].Label(column))
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -75,11 +76,14 @@ func (s *sweepCommand) run(command *cobra.Command, _ []string) error {
 	if err := s.completeDesign(command); err != nil {
 		return err
 	}
-	recipe, err := s.inputs.readWhole()
+	recipe, err := s.inputs.read()
 	if err != nil {
 		return err
 	}
 	plan, err := sweep.NewPlan(&s.design, recipe.resolve)
+	if errors.Is(err, sweep.ErrNoExperiment) {
+		return usageError("an experiment is needed: -e FILE")
+	}
 	if err != nil {
 		return err
 	}
@@ -142,15 +146,6 @@ func (s *sweepCommand) completeDesign(command *cobra.Command) error {
 	return nil
 }
 
-// readWhole is read for the commands that need an experiment.
-func (in *inputs) readWhole() (*recipe, error) {
-	r, err := in.read()
-	if err == nil && in.experiment == "" && in.embedded == nil {
-		return nil, usageError("an experiment is needed: -e FILE")
-	}
-	return r, err
-}
-
 // sweepFolder names a sweep's folder after its plan, not the time, so that the same command finds it again.
 func sweepFolder(out *outputs, plan *sweep.Plan) string {
 	name := fmt.Sprintf("%s_sweep_%.8s", outdir.SafeName(plan.Name), outdir.SafeName(plan.ID))
@@ -200,6 +195,7 @@ func (s *sweepCommand) runUnsaved(command *cobra.Command, plan *sweep.Plan, r *r
 
 // execute makes the shard's missing runs on this machine.
 func (s *sweepCommand) execute(command *cobra.Command, results *sweep.Results, r *recipe, keep func(sweep.Run) error) error {
+	defer runtime.KeepAlive(ballast())
 	missing, done := results.Missing(sweep.Shard(s.shard)), 0
 	bar := manyRunsBar(command, &s.outputs, "Sweeping")
 	err := results.Plan.Execute(command.Context(), r.resolve, missing, s.jobs, func(run sweep.Run) error {
@@ -218,3 +214,7 @@ func manyRunsBar(command *cobra.Command, out *outputs, label string) *progress {
 	}
 	return out.bar(command, label)
 }
+
+// ballast makes the heap look larger. Short runs leave much garbage and keep almost nothing, so the
+// collector would otherwise run without a pause. Its pages are never touched, and so take no memory.
+func ballast() []byte { return make([]byte, 32<<20) }

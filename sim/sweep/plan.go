@@ -28,6 +28,9 @@ import (
 // A Resolver returns the model with some settings applied, such as model.Source.Resolve. Many goroutines call it.
 type Resolver func(...model.Setting) (*model.Model, error)
 
+// ErrNoExperiment is the error for a model that is only an architecture.
+var ErrNoExperiment = errors.New("a sweep needs an experiment")
+
 // Plan says what each run of a sweep is. Run i is at point i / Runs and has the seed Seed + i % Runs.
 // It survives a trip through JSON.
 type Plan struct {
@@ -84,7 +87,7 @@ func NewPlan(s *model.Sweep, resolve Resolver) (*Plan, error) {
 		return nil, err
 	}
 	if base.Experiment == nil {
-		return nil, refusal("a sweep needs an experiment")
+		return nil, ErrNoExperiment
 	}
 	meta := base.Experiment.Meta
 	p := &Plan{
