@@ -7,8 +7,8 @@ type Host struct {
 	// Open counts the calls sent to it and not yet answered.
 	Open int
 	// Backlog is its unfinished work. Only the util balancer reads it.
-	Backlog  float64
-	assigned float64
+	Backlog  float32
+	assigned uint32
 }
 
 type strategy uint8
@@ -72,11 +72,11 @@ func (b *Balancer) pickOtherwise(hosts []*Host) int {
 		}
 		return first
 	case even:
-		i := b.least(hosts, func(h *Host) float64 { return h.assigned })
+		i := b.least(hosts, func(h *Host) float64 { return float64(h.assigned) })
 		hosts[i].assigned++
 		return i
 	case leastWork:
-		return b.least(hosts, func(h *Host) float64 { return h.Backlog })
+		return b.least(hosts, func(h *Host) float64 { return float64(h.Backlog) })
 	}
 	return b.random.IntN(len(hosts))
 }

@@ -24,11 +24,12 @@ type Permit uint32
 
 // Breaker is a circuit breaker. Its verdict is taken after every outcome.
 type Breaker struct {
-	state  BreakerState
-	epoch  Permit
-	config *model.Breaker
-	window window
-	opened time.Duration
+	state      BreakerState
+	timesCalls bool
+	epoch      Permit
+	window     window
+	config     *model.Breaker
+	opened     time.Duration
 	// While half open: the trials admitted, and the outcomes that have come back.
 	admitted int
 	trials   outcomes
@@ -36,7 +37,7 @@ type Breaker struct {
 
 // NewBreaker returns a closed breaker.
 func NewBreaker(config *model.Breaker) Breaker {
-	return Breaker{config: config, window: newWindow(config)}
+	return Breaker{config: config, timesCalls: config.SlowCall != nil, window: newWindow(config)}
 }
 
 // State returns the state. An open breaker stays open until a call finds its sleep window over.
@@ -66,7 +67,7 @@ func (b *Breaker) Record(now time.Duration, permit Permit, took time.Duration, f
 	if failed {
 		outcome.failed = 1
 	}
-	if b.config.SlowCall != nil && took > b.config.SlowCall.Std() {
+	if b.timesCalls && took > b.config.SlowCall.Std() {
 		outcome.slow = 1
 	}
 	if b.state == Closed {
@@ -99,6 +100,9 @@ func (b *Breaker) enter(state BreakerState, now time.Duration) {
 }
 
 func (b *Breaker) unhealthy(o outcomes) bool {
+	if o.failed == 0 && o.slow == 0 {
+		return false
+	}
 	reaches := func(n int32, threshold model.Threshold) bool {
 		return n > 0 && float64(n)/float64(o.calls) >= float64(threshold)
 	}

@@ -14,6 +14,7 @@ func (r *run) abandon(c *call, cancel bool) {
 	if e := c.attemptOf(); e != nil {
 		r.settle(e, c, nil)
 	}
+	c.from = c.parent.instance
 	c.detach()
 	switch {
 	case c.role == exchangeRole && !cancel && c.phase == attempting:
@@ -48,7 +49,7 @@ func (r *run) cancel(c *call) {
 	if c.flags&isAdmitted != 0 {
 		c.flags |= isCancelled
 		c.result = c.route.target.service.failure(cancelled)
-		c.route.target.counts.failures[cancelled]++
+		c.route.target.failures[cancelled]++
 		r.leave(c)
 	}
 	r.unassign(c)

@@ -50,7 +50,7 @@ func (b *builder) build(a *model.Architecture, e *model.Experiment) {
 }
 
 func (b *builder) addService(config *model.Service, sites []model.Node) {
-	s := &service{name: config.Name, config: config, index: int32(len(b.services)), fleet: fleet{sites: sites}}
+	s := &service{index: int32(len(b.services)), serviceRest: &serviceRest{name: config.Name, config: config, fleet: fleet{sites: sites}}}
 	s.balancer = patterns.NewBalancer(config.Balancer, kernel.Random(b.seed, "balancer", s.name))
 	s.picky = s.balancer.NeedsBacklog()
 	b.services, b.named[s.name] = append(b.services, s), s
@@ -58,12 +58,13 @@ func (b *builder) addService(config *model.Service, sites []model.Node) {
 		o := &config.Operations[i]
 		demand := o.Demand.Per(config.Capacity)
 		op := &operation{
-			service: s, name: o.Name, config: o, guard: o.Breaker, slot: -1,
-			demand: stats.NewSampler(demand, b.seed, "demand", s.name, o.Name),
-			delay:  stats.NewSampler(o.Delay, b.seed, "delay", s.name, o.Name),
-			errors: stats.NewChance(o.ErrorRate, b.seed, "errors", s.name, o.Name),
-			limit:  resourceLimit(config, demand),
-			waits:  !o.Delay.IsZero(), doesIO: o.IO != model.IO[int]{},
+			service: s, demand: stats.NewSampler(demand, b.seed, "demand", s.name, o.Name),
+			waits: !o.Delay.IsZero(), chancy: o.ErrorRate > 0 || o.Cache != nil,
+			operationRest: &operationRest{
+				name: o.Name, config: o, guard: o.Breaker, slot: -1, limit: resourceLimit(config, demand), doesIO: o.IO != model.IO[int]{},
+				delay:  stats.NewSampler(o.Delay, b.seed, "delay", s.name, o.Name),
+				errors: stats.NewChance(o.ErrorRate, b.seed, "errors", s.name, o.Name),
+			},
 		}
 		op.guarded = op.guard != nil || config.Workers != nil || config.RateLimit != nil || config.AdaptiveLimit != nil || config.Memory != nil ||
 			slices.ContainsFunc(config.Patterns, func(p model.Pattern) bool { return p.Name == model.ResourceLimiter })
@@ -73,7 +74,7 @@ func (b *builder) addService(config *model.Service, sites []model.Node) {
 		}
 		if o.Cache != nil {
 			op.keepState()
-			op.cache = &cache{op, kernel.Random(b.seed, "cache", s.name, o.Name)}
+			op.cache, s.hasCache = &cache{op, kernel.Random(b.seed, "cache", s.name, o.Name)}, true
 		}
 		s.operations = append(s.operations, op)
 		b.operations[model.Target{Service: s.name, Operation: o.Name}] = op
@@ -116,13 +117,10 @@ func (b *builder) plan(owner *operation, calls string, dependencies []model.Depe
 		order[i] = &dependencies[i]
 	}
 	slices.SortStableFunc(order, func(a, b *model.Dependency) int { return cmp.Compare(a.Stage, b.Stage) })
-	steps := make([]step, len(order))
-	p, first := new(plan), 0
+	p := &plan{steps: make([]step, len(order))}
 	for i, d := range order {
-		steps[i] = b.step(owner, d, calls == model.Sequential)
-		if i+1 == len(order) || calls == model.Sequential || order[i+1].Stage != d.Stage {
-			p.stages, first = append(p.stages, steps[first:i+1]), i+1
-		}
+		p.steps[i] = b.step(owner, d, calls == model.Sequential)
+		p.steps[i].joinsNext = i+1 < len(order) && calls != model.Sequential && order[i+1].Stage == d.Stage
 	}
 	return p
 }
@@ -145,15 +143,15 @@ func (b *builder) step(owner *operation, d *model.Dependency, sequential bool) s
 		once.group = cmp.Or(b.plan(owner, d.Calls, d.Dependencies), new(plan))
 		once.group.delay = stats.NewSampler(d.Delay, b.seed, "delay", stream)
 		if once.options != nil { // the delay follows the chosen one
-			once.group.stages = [][]step{{always(once)}}
-			once = &branch{group: once.group, random: once.random}
-			once.group.stages[0][0].group = nil
+			group := once.group
+			once.group, group.steps = nil, []step{always(once)}
+			once = &branch{group: group, random: once.random}
 		}
 	}
 	s.branch = once
 	if d.Repeat != nil {
 		if sequential {
-			s.branch = &branch{inTurn: true, random: once.random, group: &plan{stages: [][]step{{always(once)}}}}
+			s.branch = &branch{inTurn: true, random: once.random, group: &plan{steps: []step{always(once)}}}
 		}
 		s.repeat = new(stats.NewSampler(*d.Repeat, b.seed, "repeat", stream))
 	}
@@ -169,6 +167,7 @@ func (b *builder) route(owner *operation, d *model.Dependency, stream string) *r
 	rt.back = stats.NewSampler(latency, b.seed, "answer latency", stream)
 	rt.zone = stats.NewSampler(b.network.CrossZone, b.seed, "zone latency", stream)
 	rt.instant = rt.out.IsZero() && rt.back.IsZero() && rt.zone.IsZero()
+	rt.usual = b.wire != nil && d.Latency == nil && d.SendLatency == nil && rt.zone.IsZero()
 	config, pool := &d.Policy, slices.IndexFunc(owner.service.config.Pools, func(p model.Pool) bool { return p.Service == d.Service })
 	if d.Async {
 		rt.queue, config, pool = b.queueOf(rt.target), new(model.Policy), -1
@@ -177,7 +176,7 @@ func (b *builder) route(owner *operation, d *model.Dependency, stream string) *r
 		return rt
 	}
 	rt.policy = b.policy(rt, config, stream)
-	rt.policy.pool, rt.policy.slot, rt.policy.hasFallback = pool, b.clientSlot(owner.service, config, d.Target), d.Fallback != nil
+	rt.policy.pool, rt.policy.slot, rt.policy.hasFallback = int32(pool), int32(b.clientSlot(owner.service, config, d.Target)), d.Fallback != nil
 	if d.Fallback.IsCall() {
 		rt.policy.fallback = b.route(owner, &model.Dependency{Target: d.Fallback.Target, Policy: d.Fallback.Policy}, stream+" fallback")
 		rt.policy.fallback.isFallback = true
@@ -188,17 +187,21 @@ func (b *builder) route(owner *operation, d *model.Dependency, stream string) *r
 func isPlain(p *model.Policy) bool { return *p == model.Policy{Scope: p.Scope} }
 
 func (b *builder) newRoute(source *operation, target model.Target) *route {
-	rt := &route{run: b.run, source: source, target: b.operations[target], instant: true}
+	rt := &route{run: b.run, target: b.operations[target], instant: true, routeRest: &routeRest{source: source}}
 	if rt.target == nil {
 		b.unknown = append(b.unknown, target)
-		rt.target = &operation{service: new(service), config: new(model.Operation)} // lets the build finish; the run is refused
+		// A stand-in lets the build finish; the run is refused.
+		rt.target = &operation{service: &service{serviceRest: new(serviceRest)}, operationRest: &operationRest{config: new(model.Operation)}}
 	}
 	b.routes = append(b.routes, rt)
 	return rt
 }
 
 func (b *builder) policy(rt *route, config *model.Policy, stream string) *policy {
-	p := &policy{Policy: *config, pool: -1, timeouts: b.lane(config.Timeout, false), deadlines: b.lane(config.Deadline, false)}
+	p := &policy{
+		Policy: config, pool: -1, timeouts: b.lane(config.Timeout, false), deadlines: b.lane(config.Deadline, false),
+		hedges: config.Hedge != nil, propagates: config.Propagate,
+	}
 	if config.Retry != nil && config.Retry.Jitter != "none" {
 		p.jitter = kernel.Random(b.seed, "jitter", stream)
 	}
@@ -231,7 +234,7 @@ func (b *builder) clientSlot(caller *service, config *model.Policy, target model
 func (b *builder) queueOf(op *operation) *queue {
 	if op.queue == nil {
 		q := &queue{run: b.run, config: *cmp.Or(op.config.Consumer, &model.Consumer{Redelivery: model.Duration(time.Second)})}
-		q.route = &route{run: b.run, target: op, instant: true, origin: q}
+		q.route = &route{run: b.run, target: op, instant: true, routeRest: &routeRest{origin: q}}
 		q.timer.Handler = q
 		if q.config.Concurrency != nil {
 			q.concurrency = *q.config.Concurrency

@@ -19,7 +19,7 @@ func (c *cache) hits(at *instance) bool {
 		return true
 	}
 	op.service.counts.misses++
-	op.counts.misses++
+	op.misses++
 	return false
 }
 

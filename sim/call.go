@@ -23,32 +23,44 @@ type call struct {
 	instance *instance // of an attempt, the one that serves it; otherwise the one that calls
 	// The tree. An abandoned call has no parent.
 	parent, child, previous, next *call
+	result                        result
+	slot                          int32 // in its CPU's heap
+	step                          int32 // the next of its plan
+	phase                         phase
+	role                          role
+	flags                         flags
+	resends                       uint8
 	sent, arrived                 time.Duration
 	// deadline is when the last of its callers gives up, if they pass that on. Such
 	// a call is cancelled when abandoned. It is 0 for one that would run on.
 	deadline time.Duration
-	spent    spent
-	result   result
 	span     *span // nil unless the request is traced
-	slot     int32 // in its CPU's heap
-	stage    int32 // the next of its plan
-	phase    phase
-	role     role
-	flags    flags
-	resends  uint8
+	spent    spent
 
-	from  *instance // the caller's instance; nil for a user or a queue
-	plan  *plan
-	laps  int32 // of a group: how often its plan is still to run; of a message: its deliveries
-	timer kernel.Timer
+	wire, timeout       kernel.Ticket
+	permit, guardPermit patterns.Permit
+	exchange            *exchange // of which this is the node
+	timer               kernel.Timer
 	// While it waits in a line.
 	line          *line
 	ahead, behind *call
 	joined        time.Duration
 
-	exchange                  *exchange // of which this is the node
-	wire, timeout, guardTimer kernel.Ticket
-	permit, guardPermit       patterns.Permit
+	guardTimer kernel.Ticket
+	from       *instance // once it has been abandoned, the instance that called
+	group      *plan
+	laps       int32 // of a group: how often its plan is still to run; of a message: its deliveries
+}
+
+// caller returns the instance that made the call, or nil for a user or a queue.
+func (c *call) caller() *instance {
+	switch {
+	case c.parent != nil:
+		return c.parent.instance
+	case c.flags&isRoot != 0:
+		return nil
+	}
+	return c.from
 }
 
 type role uint8
@@ -156,12 +168,12 @@ func (s *service) failure(why cause) result {
 // adopt makes c the newest child of parent, which may be nil.
 func (c *call) adopt(parent *call, rt *route, now time.Duration) {
 	c.route, c.parent, c.sent = rt, parent, now
-	c.spent, c.result, c.stage = spent{}, result{}, 0
+	c.spent, c.result, c.step = spent{}, result{}, 0
 	if parent == nil {
-		c.flags, c.deadline, c.span, c.from = isRoot, 0, nil, nil
+		c.flags, c.deadline, c.span = isRoot, 0, nil
 		return
 	}
-	c.flags, c.deadline, c.span, c.from = parent.flags&isRepeat, parent.deadline, parent.span, parent.instance
+	c.flags, c.deadline, c.span = parent.flags&isRepeat, parent.deadline, parent.span
 	if c.next = parent.child; c.next != nil {
 		c.next.previous = c
 	}

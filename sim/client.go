@@ -11,14 +11,14 @@ import (
 
 // A policy is a route's model.Policy, ready to run.
 type policy struct {
-	model.Policy
-	timeouts, deadlines *kernel.Lane[*call] // nil for none
-	slot                int                 // of its client, in each calling instance
-	users               *client             // a generator's one client
-	pool                int                 // of its pool, in each calling instance; -1 for none
-	hasFallback         bool
-	fallback            *route // nil if the fallback is free
-	jitter              *rand.Rand
+	*model.Policy
+	timeouts, deadlines             *kernel.Lane[*call] // nil for none
+	slot                            int32               // of its client, in each calling instance
+	pool                            int32               // of its pool, in each calling instance; -1 for none
+	hedges, propagates, hasFallback bool
+	users                           *client // a generator's one client
+	fallback                        *route  // nil if the fallback is free
+	jitter                          *rand.Rand
 }
 
 func (p *policy) clientOf(caller *instance) *client {

@@ -11,7 +11,7 @@ import (
 
 // applyFaults brings an instance's CPU, pause and memory in line with its faults.
 func (r *run) applyFaults(at *instance) {
-	if at.state == starting || at.state == dead {
+	if at.review(); at.state == starting || at.state == dead {
 		return
 	}
 	hogs, left, paused := 0.0, 1.0, false
@@ -26,7 +26,7 @@ func (r *run) applyFaults(at *instance) {
 			left /= 2
 		}
 	}
-	at.cpu.disturb(hogs, left, paused)
+	at.cpu.disturb(r, hogs, left, paused)
 	if at.paused = paused; !paused {
 		r.resume(at)
 	}

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"math"
 	"time"
 
 	"github.com/misim/misim/sim/internal/kernel"
@@ -13,21 +14,22 @@ import (
 // An arrival or a departure then costs one heap operation however many jobs run.
 // Work is in nanoseconds of one core.
 type cpu struct {
-	run     *run
 	jobs    []job // a min-heap on finish
 	served  float64
 	updated time.Duration
-	// stretch is the time that a unit of each job's work takes at present. It is +Inf when paused.
-	stretch float64
 	// The work of all jobs that it has done, and that it has accepted and not dropped.
 	done, accepted float64
+	cores          float64
 	timer          kernel.Timer
+	hindrance      *hindrance // nil until a fault has touched it
+}
 
-	cores float64
-	// What faults do: busy threads that compete with the jobs, and the inverse of the share of speed that is left.
-	hogs, slowdown float64
-	taken          float64 // the core time that hogs have used
-	hogged         bool
+// A hindrance is what faults do to a cpu.
+type hindrance struct {
+	hogs   float64 // busy threads that compete with the jobs
+	left   float64 // the share of its speed that it keeps
+	paused bool
+	taken  float64 // the core time that faults have used
 }
 
 type job struct {
@@ -35,27 +37,28 @@ type job struct {
 	call   *call
 }
 
-func (p *cpu) start(c *call) {
-	p.advance()
+func (p *cpu) start(r *run, c *call) {
+	p.advance(r.Now())
 	j := job{p.served + float64(c.spent.work), c}
 	p.jobs = append(p.jobs, j)
 	p.rise(len(p.jobs)-1, j)
-	p.plan()
+	p.plan(r)
 }
 
 // drop removes a job before its end.
-func (p *cpu) drop(c *call) {
-	p.advance()
+func (p *cpu) drop(r *run, c *call) {
+	p.advance(r.Now())
 	p.accepted -= p.jobs[c.slot].finish - p.served
 	p.remove(int(c.slot))
-	p.plan()
+	p.plan(r)
 }
 
 // Fire ends the first job.
 func (p *cpu) Fire() {
-	first, r := p.jobs[0], p.run
-	if p.hogged {
-		p.taken += p.takenSince(r.Now())
+	first := p.jobs[0]
+	r := first.call.route.run
+	if p.hindrance != nil {
+		p.hindrance.taken = p.taken(r.Now())
 	}
 	if first.finish > p.served {
 		p.done += (first.finish - p.served) * float64(len(p.jobs))
@@ -63,30 +66,42 @@ func (p *cpu) Fire() {
 	}
 	p.updated = r.Now()
 	p.remove(0)
-	p.plan()
+	p.plan(r)
 	first.call.phase = calling
 	first.call.spent.queued += r.Now()
 	r.complete(first.call)
 }
 
 // disturb sets what faults do from now on. left is the share of its speed that the CPU keeps.
-func (p *cpu) disturb(hogs, left float64, paused bool) {
-	p.advance()
-	p.hogs, p.hogged = hogs, !paused && (hogs > 0 || left < 1)
-	if paused {
-		left = 0
+func (p *cpu) disturb(r *run, hogs, left float64, paused bool) {
+	p.advance(r.Now())
+	if p.hindrance != nil || hogs > 0 || left < 1 || paused {
+		p.hindrance = &hindrance{hogs, left, paused, p.taken(r.Now())}
 	}
-	p.slowdown = 1 / left
-	p.plan()
+	p.plan(r)
 }
 
-func (p *cpu) advance() {
-	now := p.run.Now()
-	if p.hogged {
-		p.taken += p.takenSince(now)
+// stretch returns the time that a unit of each job's work takes at present. It is +Inf when paused.
+func (p *cpu) stretch() float64 {
+	threads := float64(len(p.jobs))
+	switch h := p.hindrance; {
+	case h == nil && threads <= p.cores:
+		return 1
+	case h == nil:
+		return threads / p.cores
+	case h.paused:
+		return math.Inf(1)
+	default:
+		return max((threads+h.hogs)/p.cores, 1) / h.left
+	}
+}
+
+func (p *cpu) advance(now time.Duration) {
+	if p.hindrance != nil {
+		p.hindrance.taken = p.taken(now)
 	}
 	if len(p.jobs) > 0 {
-		each := float64(now-p.updated) / p.stretch
+		each := float64(now-p.updated) / p.stretch()
 		p.served += each
 		p.done += each * float64(len(p.jobs))
 	}
@@ -94,43 +109,43 @@ func (p *cpu) advance() {
 }
 
 // plan sets the timer for the end of the first job.
-func (p *cpu) plan() {
+func (p *cpu) plan(r *run) {
 	if len(p.jobs) == 0 {
 		p.served = 0 // small numbers keep their precision
-		p.run.Stop(&p.timer)
+		r.Stop(&p.timer)
 		return
 	}
-	p.stretch = p.slowdown
-	if threads := float64(len(p.jobs)) + p.hogs; threads > p.cores {
-		p.stretch *= threads / p.cores
-	}
 	const roundUp = 0.999 // to a nanosecond, but not for a rounding error
-	switch wait := (p.jobs[0].finish-p.served)*p.stretch + roundUp; {
-	case wait < 0:
-		p.run.After(&p.timer, 0)
-	case wait < float64(kernel.Never/2):
-		p.run.After(&p.timer, time.Duration(wait))
+	switch wait := (p.jobs[0].finish-p.served)*p.stretch() + roundUp; {
+	case wait < 0 && !math.IsInf(wait, -1):
+		r.After(&p.timer, 0)
+	case wait >= 0 && wait < float64(kernel.Never/2):
+		r.After(&p.timer, time.Duration(wait))
 	default: // paused
-		p.run.Stop(&p.timer)
+		r.Stop(&p.timer)
 	}
 }
 
-func (p *cpu) takenSince(now time.Duration) float64 {
-	left, threads := 1/p.slowdown, float64(len(p.jobs))+p.hogs
-	return float64(now-p.updated) * (p.cores*(1-left) + left*p.hogs*p.cores/max(threads, p.cores))
+// taken returns the core time that faults have used so far.
+func (p *cpu) taken(now time.Duration) float64 {
+	switch h := p.hindrance; {
+	case h == nil:
+		return 0
+	case h.paused:
+		return h.taken
+	default:
+		threads := float64(len(p.jobs)) + h.hogs
+		return h.taken + float64(now-p.updated)*(p.cores*(1-h.left)+h.left*h.hogs*p.cores/max(threads, p.cores))
+	}
 }
 
 // usage returns the core time used so far by calls and by hogs. It changes
 // nothing, so that looking at a run cannot alter its rounding.
 func (p *cpu) usage(now time.Duration) (calls, hogs float64) {
-	calls, hogs = p.done, p.taken
-	if len(p.jobs) > 0 {
-		calls += float64(now-p.updated) / p.stretch * float64(len(p.jobs))
+	if calls = p.done; len(p.jobs) > 0 {
+		calls += float64(now-p.updated) / p.stretch() * float64(len(p.jobs))
 	}
-	if p.hogged {
-		hogs += p.takenSince(now)
-	}
-	return calls, hogs
+	return calls, p.taken(now)
 }
 
 // backlog returns the seconds that all cores would need for the accepted work.

@@ -40,15 +40,15 @@ func (r *run) newExchange(parent *call, rt *route) *exchange {
 	e := r.store.exchanges.exchange
 	r.store.exchanges, e.next = e.next, nil
 	e.adopt(parent, rt, r.Now())
-	e.instance = e.from
+	e.instance = e.caller()
 	e.rounds, e.attempts, e.wait, e.granted, e.filling = 0, 0, 0, false, nil
 	return e
 }
 
 func (r *run) beginExchange(e *exchange) {
 	p := e.route.policy
-	e.client = p.clientOf(e.from)
-	if p.Propagate && e.deadline == 0 {
+	e.client = p.clientOf(e.instance)
+	if p.propagates && e.deadline == 0 {
 		e.deadline = kernel.Never
 	}
 	if p.deadlines != nil {
@@ -61,7 +61,7 @@ func (r *run) beginExchange(e *exchange) {
 }
 
 func (r *run) beginRound(e *exchange) {
-	if e.from != nil && e.from.paused {
+	if e.instance != nil && e.instance.paused {
 		r.hold(&e.call, backingOff)
 		return
 	}
@@ -80,7 +80,7 @@ func (r *run) attempt(e *exchange) {
 	if e.attempts > 1 {
 		c.flags |= isRepeat
 	}
-	if p.Hedge != nil && e.copies < p.Hedge.Attempts {
+	if p.hedges && e.copies < p.Hedge.Attempts {
 		r.After(&e.timer, p.Hedge.After.Std())
 	}
 	if b := e.client.breaker; b != nil {
@@ -108,14 +108,14 @@ func (r *run) connect(c *call) {
 	if c.deadline != 0 && p.Deadline > 0 {
 		c.deadline = min(c.deadline, c.parent.sent+p.Deadline.Std())
 	}
-	if p.pool < 0 || r.enter(c.from.pools[p.pool], c, inPoolLine) {
+	if p.pool < 0 || r.enter(c.parent.instance.pools[p.pool], c, inPoolLine) {
 		r.dispatch(c)
 	}
 }
 
 func (r *run) hedge(e *exchange) {
 	switch {
-	case e.from != nil && e.from.paused:
+	case e.instance != nil && e.instance.paused:
 		r.hold(&e.call, attempting)
 	case e.spend():
 		e.route.counts.hedges++
@@ -155,7 +155,7 @@ func (r *run) settle(e *exchange, c *call, outcome *result) {
 		c.phase = inPoolLine
 	}
 	if c.take(holdsConnection) {
-		r.exit(c.from.pools[c.route.policy.pool])
+		r.exit(e.instance.pools[c.route.policy.pool])
 	}
 	if c.take(holdsBulkhead) {
 		r.exit(client.bulkhead)
@@ -178,7 +178,7 @@ func (r *run) attemptAnswered(e *exchange, c *call) {
 		r.attemptFailed(e, answer)
 		return
 	}
-	if e.child != nil || e.route.policy.Hedge != nil {
+	if e.child != nil || e.route.policy.hedges {
 		r.dropBelow(&e.call, true)
 	}
 	if answer.missed && e.route.policy.hasFallback {
@@ -215,7 +215,7 @@ func (r *run) timeOut(e *exchange, c *call, why result) {
 func (r *run) attemptFailed(e *exchange, why result) {
 	p := e.route.policy
 	switch wanted := e.parent != nil || e.flags&isRoot != 0; {
-	case wanted && p.Hedge != nil && e.copies < p.Hedge.Attempts && e.line == nil && e.spend():
+	case wanted && p.hedges && e.copies < p.Hedge.Attempts && e.line == nil && e.spend():
 		e.route.counts.hedges++
 		r.Stop(&e.timer)
 		r.attempt(e)

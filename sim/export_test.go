@@ -54,7 +54,7 @@ func (r *run) audit() (err error) {
 			open[c.route.target.service]++
 		}
 		if c.flags&holdsConnection != 0 {
-			gates[c.from.pools[c.route.policy.pool]]++
+			gates[c.caller().pools[c.route.policy.pool]]++
 		}
 		if c.flags&holdsBulkhead != 0 {
 			gates[c.attemptOf().client.bulkhead]++
@@ -68,7 +68,7 @@ func (r *run) audit() (err error) {
 		expect("open calls", s, s.open, open[s])
 		for _, at := range s.instances {
 			expect("outstanding calls", s, at.Open, held[holding{at, isAssigned}])
-			expect("open calls of an instance", s, at.open, held[holding{at, isAdmitted}])
+			expect("open calls of an instance", s, int(at.open), held[holding{at, isAdmitted}])
 			expect("limited calls", s, at.limited, held[holding{at, holdsLimit}])
 			if at.workers != nil {
 				expect("busy workers", s, *s.config.Workers-at.workers.places, held[holding{at, holdsWorker}])

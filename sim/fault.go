@@ -167,6 +167,7 @@ func (r *run) afflict(f *fault) {
 
 func (r *run) infect(at *instance, f *fault) {
 	at.faults = append(at.faults, f)
+	at.review()
 	f.hit, f.touched = append(f.hit, at), true
 }
 

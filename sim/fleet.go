@@ -123,6 +123,7 @@ func (r *run) newSeats(s *service, n int, wanted func(model.Node) bool) []*seat 
 
 // usage is what a service has done since the start. Times are in nanoseconds.
 type usage struct {
+	traffic
 	serviceCounts
 	at                     time.Duration
 	done, taken, coreTime  float64
@@ -133,7 +134,7 @@ func (s *service) usage(now time.Duration) usage {
 	f := &s.fleet
 	elapsed := float64(now - f.updated)
 	u := usage{
-		serviceCounts: s.counts, at: now, done: f.done, taken: f.taken,
+		traffic: s.traffic, serviceCounts: s.counts, at: now, done: f.done, taken: f.taken,
 		coreTime:     f.coreTime + elapsed*float64(f.cores),
 		instanceTime: f.instanceTime + elapsed*float64(f.running),
 		openTime:     s.openTime + float64(s.open)*float64(now),

@@ -41,7 +41,7 @@ func (g *generator) send(requests int) {
 	r, rt := g.run, g.route
 	for ; requests > 0 && !r.Halted(); requests-- {
 		g.entry.noteSent(r)
-		rt.counts.calls++
+		rt.calls++
 		if rt.policy != nil {
 			e := r.newExchange(nil, rt)
 			e.span = r.tracer.begin(g.entry)

@@ -14,26 +14,33 @@ type route struct {
 	run    *run
 	target *operation
 	policy *policy // nil for a call that is simply sent and awaited
-	counts routeCounts
+	calls  int64   // not counting retries and hedges
 	// instant says that nothing delays a message unless a fault does.
 	instant bool
+	// usual says that messages take the network's constant latency unless a fault adds to it.
+	usual bool
 	// deferred makes every message go through a timer. On a cycle, that bounds the depth of the stack.
-	deferred        bool
-	queue           *queue // that an async dependency publishes to
+	deferred bool
+	queue    *queue // that an async dependency publishes to
+	*routeRest
+}
+
+type routeRest struct {
+	counts          routeCounts
 	out, back, zone stats.Sampler
 	source          *operation // nil for a generator or a queue
 	origin          origin     // of a generator or a queue
 	isFallback      bool
 }
 
-type routeCounts struct{ calls, retries, hedges, failed int64 }
+type routeCounts struct{ retries, hedges, failed int64 }
 
 // An origin starts calls that have no parent, and hears of their ends.
 type origin interface{ ended(root *call) }
 
 // invoke calls the route's target on behalf of parent.
 func (r *run) invoke(parent *call, rt *route) {
-	rt.counts.calls++
+	rt.calls++
 	switch {
 	case rt.queue != nil && rt.queue.publish():
 	case rt.policy != nil:
@@ -54,7 +61,7 @@ func (r *run) newAttempt(parent *call, rt *route) *call {
 // dispatch chooses an attempt's instance and sends it there.
 func (r *run) dispatch(c *call) {
 	s := c.route.target.service
-	s.counts.attempts++
+	s.attempts++
 	if c.flags&isRepeat != 0 {
 		s.counts.repeats++
 	}
@@ -73,11 +80,11 @@ func (r *run) dispatchWithCare(c *call) {
 			r.scratch = hosts
 		}
 	}
-	switch {
+	switch from := c.caller(); {
 	case c.route.queue != nil: // it would not have come here if there were room
 		r.bounce(c, s.failure(rejected))
-	case c.from != nil && c.from.injectsError(c, true):
-		r.bounce(c, c.from.service.failure(errored))
+	case from != nil && from.injectsError(c, true):
+		r.bounce(c, from.service.failure(errored))
 	case len(hosts) == 0:
 		r.bounce(c, s.failure(unavailable))
 	default:
@@ -88,7 +95,7 @@ func (r *run) dispatchWithCare(c *call) {
 func (s *service) pick(hosts []*patterns.Host, now time.Duration) *instance {
 	if s.balancer.NeedsBacklog() {
 		for _, at := range s.routable {
-			at.Backlog = at.cpu.backlog(now)
+			at.Backlog = float32(at.cpu.backlog(now))
 		}
 	}
 	i := s.balancer.Pick(hosts)
@@ -135,6 +142,11 @@ func (r *run) bounce(c *call, why result) {
 // transmit puts an outbound call or an inbound answer on the wire.
 func (r *run) transmit(c *call) {
 	rt := c.route
+	if rt.usual && r.linkFaults == 0 && r.wireDelay > 0 {
+		c.spent.network += r.wireDelay
+		r.wire.Add(&c.wire, c)
+		return
+	}
 	var delay time.Duration
 	if r.linkFaults > 0 {
 		var lost bool
@@ -148,7 +160,7 @@ func (r *run) transmit(c *call) {
 	} else {
 		delay += rt.back.Draw()
 	}
-	if !rt.zone.IsZero() && c.from.seat.site.Zone != c.instance.seat.site.Zone {
+	if !rt.zone.IsZero() && c.caller().seat.site.Zone != c.instance.seat.site.Zone {
 		delay += rt.zone.Draw()
 	}
 	c.spent.network += delay
@@ -198,9 +210,9 @@ func (r *run) resend(c *call) {
 // Latency and loss act on what leaves their target, as netem does. A partition acts on both directions.
 func disturbance(c *call) (delay time.Duration, lost bool) {
 	for _, calling := range [2]bool{true, false} {
-		at, peer := c.instance, c.from
+		at, peer := c.instance, c.caller()
 		if calling {
-			at, peer = c.from, c.instance
+			at, peer = peer, at
 		}
 		if at == nil {
 			continue

@@ -11,14 +11,15 @@ import (
 // A plan is the dependencies of an operation or of a group: stages that follow
 // each other, each of steps that are taken together.
 type plan struct {
-	stages [][]step
-	delay  stats.Sampler // of a group, after its last stage
+	steps []step
+	delay stats.Sampler // of a group, after its last stage
 }
 
 // A step is a dependency, ready to run. It leads to a route, a group, one of some options, or nothing.
 type step struct {
-	chance stats.Chance
-	route  *route // set only for a single call, which is nearly every step
+	chance    stats.Chance
+	route     *route // set only for a single call, which is nearly every step
+	joinsNext bool   // the next step is of the same stage
 	*branch
 }
 
@@ -34,16 +35,13 @@ type branch struct {
 }
 
 // callNextStage reports whether c has calls to wait for. Stages in which nothing is called are passed over.
-func (r *run) callNextStage(c *call) bool {
+func (r *run) callNextStage(c *call, p *plan) bool {
 	c.phase = calling
 	for {
-		for int(c.stage) < len(c.plan.stages) {
-			stage := c.plan.stages[c.stage]
-			c.stage++
-			for i := range stage {
-				r.take(c, &stage[i])
-			}
-			if c.child != nil {
+		for int(c.step) < len(p.steps) {
+			s := &p.steps[c.step]
+			c.step++
+			if r.take(c, s); !s.joinsNext && c.child != nil {
 				return true
 			}
 		}
@@ -51,7 +49,7 @@ func (r *run) callNextStage(c *call) bool {
 			return false
 		}
 		c.laps--
-		c.stage = 0
+		c.step = 0
 	}
 }
 
@@ -92,7 +90,7 @@ func (b *branch) times() int32 {
 func (r *run) beginGroup(parent *call, group *plan, laps int32) {
 	if laps > 0 {
 		c := r.newCall(parent, parent.route, groupRole)
-		c.instance, c.plan, c.laps = parent.instance, group, laps
+		c.instance, c.group, c.laps = parent.instance, group, laps
 		r.advance(c)
 	}
 }

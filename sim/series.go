@@ -3,7 +3,6 @@ package sim
 import (
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/misim/misim/sim/internal/stats"
@@ -171,7 +170,7 @@ func (rec *recorder) recordService(series *ServiceSeries, s *service, last *usag
 	rec.add(&series.Instances, float64(s.fleet.running))
 	rec.add(&series.Calls, float64(now.calls-last.calls))
 	rec.addFailures(&series.Failures, &now.failures, &last.failures)
-	if slices.ContainsFunc(s.operations, func(op *operation) bool { return op.cache != nil }) {
+	if s.hasCache {
 		rec.add(&series.HitRate, now.hitRate(last))
 	}
 	*last = now
@@ -210,7 +209,7 @@ func (r *run) sample() {
 			done, taken := at.cpu.usage(r.Now())
 			used := rounded(min((done+taken-at.sampled)/elapsed/at.cpu.cores, 1))
 			at.sampled = done + taken
-			r.observer.Sample(Sample{r.Now(), s.name, at.number, used, at.open, len(at.cpu.jobs),
+			r.observer.Sample(Sample{r.Now(), s.name, at.number, used, int(at.open), len(at.cpu.jobs),
 				at.refused.byBreaker, at.refused.byLimiter, at.refused.byPool})
 		}
 	}

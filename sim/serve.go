@@ -20,11 +20,11 @@ func (r *run) arrive(c *call) {
 	op.service.enter(now)
 	at.open++
 	c.flags |= isAdmitted
-	c.arrived, c.spent.queued, c.plan = now, 0, op.plan
+	c.arrived, c.spent.queued = now, 0
 	if c.span != nil {
 		c.span.arrive(now)
 	}
-	if (op.guarded || len(at.faults) > 0) && !r.admit(c) {
+	if (op.guarded || !at.plain && len(at.faults) > 0) && !r.admit(c) {
 		return
 	}
 	r.advance(c)
@@ -36,18 +36,22 @@ func (r *run) advance(c *call) {
 		r.hold(c, pausedCalling)
 		return
 	}
-	if c.plan != nil && r.callNextStage(c) {
+	op := c.route.target
+	p := op.plan
+	if c.role == groupRole {
+		p = c.group
+	}
+	if p != nil && r.callNextStage(c, p) {
 		return
 	}
 	if c.span != nil && c.role == attemptRole {
 		c.span.work(r.Now())
 	}
-	op := c.route.target
 	switch {
 	case c.role == groupRole:
 		c.phase = inbound
-		r.After(&c.timer, c.plan.delay.Draw())
-	case op.waits || len(c.instance.faults) > 0:
+		r.After(&c.timer, p.delay.Draw())
+	case op.waits || !c.instance.plain && len(c.instance.faults) > 0:
 		r.delay(c)
 	default:
 		r.compute(c)
@@ -76,29 +80,29 @@ func (r *run) afterDelay(c *call) {
 		r.hold(c, pausedDelaying)
 	case c.result.status == failed:
 		r.abort(c, c.result)
-	case c.stage == noWork:
+	case c.step == noWork:
 		r.complete(c)
 	default:
 		r.compute(c)
 	}
 }
 
-// noWork is the stage of a call that has turned out to need no CPU.
+// noWork is the step of a call that has turned out to need no CPU.
 const noWork = -1
 
 func (r *run) compute(c *call) {
 	at := c.instance
 	c.spent.work = c.route.target.demand.Draw()
-	if r.Now() < at.coldUntil {
+	if !at.plain && r.Now() < at.coldUntil {
 		c.spent.work = at.slowed(c.spent.work, r.Now())
 	}
 	if c.spent.work == 0 {
-		c.phase, c.stage = delaying, noWork
+		c.phase, c.step = delaying, noWork
 		r.After(&c.timer, 0)
 		return
 	}
 	at.cpu.accepted += float64(c.spent.work)
-	if at.cores == nil || r.enter(at.cores, c, inCoreLine) {
+	if at.plain || at.cores == nil || r.enter(at.cores, c, inCoreLine) {
 		r.occupyCore(c)
 	}
 }
@@ -111,17 +115,17 @@ func (r *run) occupyCore(c *call) {
 	}
 	c.phase = computing
 	c.spent.queued -= r.Now() + c.spent.work
-	c.instance.cpu.start(c)
+	c.instance.cpu.start(r, c)
 }
 
 // complete ends a call that has done its work.
 func (r *run) complete(c *call) {
 	op := c.route.target
-	if op.errors.Happens() {
+	if op.chancy && op.errors.Happens() {
 		r.abort(c, op.service.failure(errored))
 		return
 	}
-	if op.cache != nil {
+	if op.chancy && op.cache != nil {
 		c.result.missed = !op.cache.hits(c.instance)
 	}
 	op.counts.complete(r.Now()-c.arrived, &c.spent)
@@ -152,7 +156,7 @@ func (r *run) abort(c *call, why result) {
 		r.bounce(c, why)
 		return
 	}
-	c.route.target.counts.failures[why.cause]++
+	c.route.target.failures[why.cause]++
 	r.leave(c)
 	if c.instance.state == dead && why.cause == killed {
 		r.bounce(c, why)
@@ -167,7 +171,7 @@ func (r *run) withdraw(c *call) {
 	c.wire.Cancel()
 	switch c.phase {
 	case computing:
-		c.instance.cpu.drop(c)
+		c.instance.cpu.drop(r, c)
 	case inCoreLine:
 		c.instance.cpu.accepted -= float64(c.spent.work)
 	}

@@ -9,7 +9,10 @@ import (
 	"github.com/misim/misim/sim/internal/stats"
 )
 
-// A service is a model.Service while it runs. The fields that every call uses come first.
+// A large model runs at the speed of the processor's cache. So a service, an operation, an
+// instance and a route each hold only what every call reads, in a line or two, and point to the rest.
+
+// A service is a model.Service while it runs.
 type service struct {
 	// routable holds the instances that callers believe in, and hosts the same ones for the balancer.
 	routable []*instance
@@ -20,8 +23,13 @@ type service struct {
 	open     int
 	// openTime plus open x now is the time that all calls have been open.
 	openTime float64
-	counts   serviceCounts
-	limited  int // the calls that count towards the Resource Limiter
+	traffic
+	*serviceRest
+}
+
+type serviceRest struct {
+	counts  serviceCounts
+	limited int // the calls that count towards the Resource Limiter
 
 	name       string
 	config     *model.Service
@@ -29,22 +37,25 @@ type service struct {
 	clients    []clientSpec
 	queues     []*queue
 	stateful   int // operations that keep something on each instance
+	hasCache   bool
+	gated      bool // its instances have a line for workers or cores
 
 	instances []*instance // those not dead, oldest first
 	fleet     fleet
 	history   history
 }
 
+// traffic counts the attempts that were sent to a service, and those that arrived.
+type traffic struct{ attempts, calls int64 }
+
 type serviceCounts struct {
-	calls int64 // that arrived
-	// The attempts that were sent, and those of them that retries and hedges caused.
-	attempts, repeats int64
-	failures          causeCounts
-	hits, misses      int64
+	repeats      int64 // the attempts that retries and hedges caused
+	hits, misses int64
+	failures     causeCounts
 }
 
 func (s *service) enter(now time.Duration) {
-	s.counts.calls++
+	s.calls++
 	s.open++
 	s.openTime -= float64(now)
 }
@@ -57,7 +68,9 @@ func (s *service) exit(now time.Duration) {
 // queued returns the calls that wait for a worker or a core, or share one.
 func (s *service) queued() (n int) {
 	for _, at := range s.instances {
-		n += max(len(at.cpu.jobs)-s.config.Cores, 0)
+		if n += max(len(at.cpu.jobs)-int(at.cpu.cores), 0); !s.gated {
+			continue
+		}
 		for _, g := range [...]*gate{at.workers, at.cores} {
 			if g != nil {
 				n += g.line.size
@@ -72,14 +85,21 @@ type operation struct {
 	service *service
 	plan    *plan // nil without dependencies
 	demand  stats.Sampler
-	errors  stats.Chance
-	cache   *cache
 	guarded bool // arriving calls pass a breaker, a limiter or workers
 	waits   bool // it has a delay
-	doesIO  bool
+	chancy  bool // it has an error rate or is a cache
 	counts  operationCounts
+	*operationRest
+}
 
-	delay         stats.Sampler
+type operationRest struct {
+	errors   stats.Chance
+	cache    *cache
+	delay    stats.Sampler
+	doesIO   bool
+	misses   int64
+	failures causeCounts
+
 	guard         *model.Guard
 	guardTimeouts *kernel.Lane[*call]
 	limit         int // the Resource Limiter's
@@ -96,8 +116,6 @@ type operationCounts struct {
 	calls, completed   int64
 	took, work, queued float64
 	longest            time.Duration
-	misses             int64
-	failures           causeCounts
 }
 
 func (c *operationCounts) complete(took time.Duration, s *spent) {
@@ -106,87 +124,4 @@ func (c *operationCounts) complete(took time.Duration, s *spent) {
 	c.work += float64(s.work)
 	c.queued += float64(s.queued)
 	c.longest = max(c.longest, took)
-}
-
-type instanceState uint8
-
-const (
-	starting instanceState = iota
-	running
-	draining // it takes no new calls, and ends when the last is answered
-	dead
-)
-
-// An instance lives once. Its replacement is a new one in the same seat.
-type instance struct {
-	patterns.Host
-	state     instanceState
-	paused    bool
-	killed    bool
-	unnoticed bool // dead, but callers do not know yet
-	doomed    bool // out of memory, and about to be killed
-	open      int  // calls between arrival and answer
-	faults    []*fault
-	coldUntil time.Duration
-	cores     *gate // nil if every call goes on the CPU at once
-	cpu       cpu
-
-	clients    []client
-	pools      []*gate
-	operations []operationState
-	workers    *gate
-	rateLimit  *patterns.RateLimiter
-	adaptive   *patterns.AdaptiveLimit
-	limited    int  // the calls that count towards the adaptive limit
-	held       line // while paused
-	refused    struct{ byBreaker, byLimiter, byPool int64 }
-
-	service *service
-	seat    *seat
-	number  int
-	born    time.Duration
-	sampled float64 // the core time that it had used at its last Sample
-}
-
-// operationState is what an instance keeps for one of its operations.
-type operationState struct {
-	guard     *breaker
-	unfilled  int // the fills that its cache lacks
-	consuming int // the messages that it works on
-}
-
-// A seat is an instance's place, and what its replacements inherit.
-type seat struct {
-	site     model.Node
-	restarts int // in a row
-	faults   []*fault
-}
-
-func (r *run) newInstance(s *service, place *seat) *instance {
-	config := s.config
-	at := &instance{service: s, seat: place, number: s.fleet.started, born: r.Now(), operations: make([]operationState, s.stateful)}
-	s.fleet.started++
-	at.cpu = cpu{run: r, cores: float64(config.Cores), slowdown: 1, updated: r.Now()}
-	at.cpu.timer.Handler = &at.cpu
-	at.workers, at.cores = serverGates(config)
-	if config.RateLimit != nil {
-		at.rateLimit = patterns.NewRateLimiter(config.RateLimit)
-	}
-	if config.AdaptiveLimit != nil {
-		at.adaptive = patterns.NewAdaptiveLimit(config.AdaptiveLimit)
-	}
-	for _, pool := range config.Pools {
-		at.pools = append(at.pools, callerGate(pool.Size, pool.Wait, holdsConnection, poolEmpty))
-	}
-	for _, spec := range s.clients {
-		at.clients = append(at.clients, spec.build(at))
-	}
-	for _, op := range s.operations {
-		if op.guard != nil {
-			at.operations[op.slot].guard = newBreaker(&op.guard.Breaker, at, op.fullName())
-		}
-	}
-	s.instances = append(s.instances, at)
-	r.instances++
-	return at
 }

@@ -97,7 +97,7 @@ func (r *run) summarizeServices(s *Summary, offers []model.Offer) {
 		for _, op := range service.operations {
 			c := &op.counts
 			mean := func(sum float64) float64 { return rounded(sum / float64(max(c.completed, 1)) / 1e9) }
-			s.Operations[op.fullName()] = Operation{c.calls, c.completed, c.failures.named(), mean(c.took), seconds(c.longest), mean(c.work), mean(c.queued), c.misses}
+			s.Operations[op.fullName()] = Operation{c.calls, c.completed, op.failures.named(), mean(c.took), seconds(c.longest), mean(c.work), mean(c.queued), op.misses}
 		}
 	}
 }
@@ -113,7 +113,7 @@ func (r *run) summarizeRoutes() []Dependency {
 			places[key], dependencies = len(dependencies), append(dependencies, key)
 		}
 		d := &dependencies[places[key]]
-		d.Calls, d.Retries, d.Hedges, d.Failed = d.Calls+rt.counts.calls, d.Retries+rt.counts.retries, d.Hedges+rt.counts.hedges, d.Failed+rt.counts.failed
+		d.Calls, d.Retries, d.Hedges, d.Failed = d.Calls+rt.calls, d.Retries+rt.counts.retries, d.Hedges+rt.counts.hedges, d.Failed+rt.counts.failed
 	}
 	return dependencies
 }

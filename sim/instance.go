@@ -1,0 +1,102 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/patterns"
+)
+
+type instanceState uint8
+
+const (
+	starting instanceState = iota
+	running
+	draining // it takes no new calls, and ends when the last is answered
+	dead
+)
+
+// An instance lives once. Its replacement is a new one in the same seat.
+type instance struct {
+	patterns.Host
+	state  instanceState
+	paused bool
+	// plain says that it has no fault, no slow start and no line for its cores.
+	plain bool
+	open  int32 // calls between arrival and answer
+	cpu   cpu
+	*instanceRest
+}
+
+type instanceRest struct {
+	clients    []client
+	faults     []*fault
+	coldUntil  time.Duration
+	cores      *gate // nil if every call goes on the CPU at once
+	workers    *gate
+	pools      []*gate
+	operations []operationState
+	rateLimit  *patterns.RateLimiter
+	adaptive   *patterns.AdaptiveLimit
+	limited    int  // the calls that count towards the adaptive limit
+	held       line // while paused
+	refused    struct{ byBreaker, byLimiter, byPool int64 }
+
+	killed    bool
+	unnoticed bool // dead, but callers do not know yet
+	doomed    bool // out of memory, and about to be killed
+
+	service *service
+	seat    *seat
+	number  int
+	born    time.Duration
+	sampled float64 // the core time that it had used at its last Sample
+}
+
+// review follows a change to what plain sums up.
+func (at *instance) review() { at.plain = len(at.faults) == 0 && at.coldUntil == 0 && at.cores == nil }
+
+// operationState is what an instance keeps for one of its operations.
+type operationState struct {
+	guard     *breaker
+	unfilled  int // the fills that its cache lacks
+	consuming int // the messages that it works on
+}
+
+// A seat is an instance's place, and what its replacements inherit.
+type seat struct {
+	site     model.Node
+	restarts int // in a row
+	faults   []*fault
+}
+
+func (r *run) newInstance(s *service, place *seat) *instance {
+	config := s.config
+	at := &instance{instanceRest: &instanceRest{service: s, seat: place, number: s.fleet.started, born: r.Now(), operations: make([]operationState, s.stateful)}}
+	s.fleet.started++
+	at.cpu = cpu{cores: float64(config.Cores), updated: r.Now()}
+	at.cpu.timer.Handler = &at.cpu
+	at.workers, at.cores = serverGates(config)
+	s.gated = at.workers != nil || at.cores != nil
+	at.review()
+	if config.RateLimit != nil {
+		at.rateLimit = patterns.NewRateLimiter(config.RateLimit)
+	}
+	if config.AdaptiveLimit != nil {
+		at.adaptive = patterns.NewAdaptiveLimit(config.AdaptiveLimit)
+	}
+	for _, pool := range config.Pools {
+		at.pools = append(at.pools, callerGate(pool.Size, pool.Wait, holdsConnection, poolEmpty))
+	}
+	for _, spec := range s.clients {
+		at.clients = append(at.clients, spec.build(at))
+	}
+	for _, op := range s.operations {
+		if op.guard != nil {
+			at.operations[op.slot].guard = newBreaker(&op.guard.Breaker, at, op.fullName())
+		}
+	}
+	s.instances = append(s.instances, at)
+	r.instances++
+	return at
+}
