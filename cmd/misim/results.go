@@ -1,8 +1,13 @@
 package main
 
 import (
-	"errors"
+	"bytes"
+	"cmp"
+	"fmt"
 	"io"
+	"path"
+	"path/filepath"
+	"sync"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -13,40 +18,102 @@ import (
 	"github.com/misim/misim/sim"
 )
 
-// The resolved inputs have a folder of their own, so that -O can name the one that holds the originals.
 const (
+	markdownName = "summary.md"
+	seriesName   = "series.csv"
+	// The resolved inputs have a folder of their own, so that -O can name the one that holds the originals.
 	architectureCopy = "inputs/architecture.json"
 	experimentCopy   = "inputs/experiment.json"
 )
 
 // results saves and prints what one run measured.
-type results struct{}
+type results struct{ figures figureFormats }
 
-func (*results) add(*pflag.FlagSet) {}
+func (r *results) add(flags *pflag.FlagSet) { r.figures.add(flags) }
 
 // asked reports whether a flag calls for files.
-func (*results) asked() bool { return false }
+func (r *results) asked() bool { return len(r.figures) > 0 }
 
-// names returns the files that deliver will write for m.
-func (*results) names(*model.Model) []string {
-	return []string{summaryName, architectureCopy, experimentCopy}
+// names returns the files that deliver will write for m, but for the figures, which depend on the result.
+func (*results) names(m *model.Model) []string {
+	names := []string{summaryName, markdownName, seriesName, architectureCopy, experimentCopy}
+	if m.Experiment.Meta.Report != model.NoReport {
+		names = append(names, pageName)
+	}
+	return names
 }
 
 // deliver writes the result's files into the folder, if there is one, and prints its summary.
-func (*results) deliver(command *cobra.Command, _ *outputs, folder *outdir.Folder, result *sim.Result) error {
+func (r *results) deliver(command *cobra.Command, out *outputs, folder *outdir.Folder, result *sim.Result) error {
+	var page []byte
 	if folder != nil {
-		err := errors.Join(
-			folder.Write(summaryName, func(w io.Writer) error { return report.JSON(w, &result.Summary) }),
-			stageModel(folder, architectureCopy, experimentCopy, result.Architecture, result.Experiment),
-			command.Context().Err())
-		if err == nil {
-			err = folder.Commit()
+		var err error
+		if page, err = stageRun(folder, "", result); err != nil {
+			return err
 		}
-		if err != nil {
+		if r.asked() {
+			if err := r.figures.stage(command, folder, report.Figures(result)); err != nil {
+				return err
+			}
+		}
+		if err := commitUnlessInterrupted(command, folder); err != nil {
 			return err
 		}
 	}
-	return report.JSON(command.OutOrStdout(), &result.Summary)
+	if page != nil {
+		out.show(command, folder, page)
+	} else if out.open {
+		warn(command, `there is no page to open: the experiment's "report" is "none"`)
+	}
+	if out.json {
+		return report.JSON(command.OutOrStdout(), &result.Summary)
+	}
+	if err := report.Text(command.OutOrStdout(), result); err != nil || folder == nil {
+		return err
+	}
+	where := "Report: " + filepath.Join(folder.Path, pageName)
+	if page == nil {
+		where = "Results: " + folder.Path
+	}
+	_, err := fmt.Fprintf(command.OutOrStdout(), "\n%s\n", printable(where))
+	return err
+}
+
+func commitUnlessInterrupted(command *cobra.Command, folder *outdir.Folder) error {
+	if err := command.Context().Err(); err != nil {
+		return err
+	}
+	return folder.Commit()
+}
+
+// stageRun stages the files of a finished run in a subfolder, such as "findings/1", or in the
+// folder itself for "". It returns the page, which is nil if the experiment asks for none.
+func stageRun(folder *outdir.Folder, sub string, result *sim.Result) ([]byte, error) {
+	var page bytes.Buffer
+	type file struct {
+		name  string
+		write func(io.Writer) error
+	}
+	files := []file{
+		{summaryName, func(w io.Writer) error { return report.JSON(w, &result.Summary) }},
+		{markdownName, func(w io.Writer) error { return report.Markdown(w, result) }},
+		{seriesName, func(w io.Writer) error { return report.SeriesCSV(w, result.Series) }},
+	}
+	if result.Experiment.Meta.Report != model.NoReport {
+		files = append(files, file{pageName, func(w io.Writer) error { return report.Page(io.MultiWriter(w, &page), result) }})
+	}
+	// For a large model, each file takes about as long as the others.
+	var writers sync.WaitGroup
+	failures := make([]error, len(files))
+	for i, f := range files {
+		var w io.Writer
+		if w, failures[i] = folder.Create(path.Join(sub, f.name)); failures[i] == nil {
+			writers.Go(func() { failures[i] = f.write(w) })
+		}
+	}
+	err := stageModel(folder, path.Join(sub, architectureCopy), path.Join(sub, experimentCopy), result.Architecture, result.Experiment)
+	writers.Wait()
+	return page.Bytes(), cmp.Or(append(failures, err)...)
 }
 
 // stageModel stages a model as two native files.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"html/template"
+	"math"
 	"strings"
 
 	"github.com/misim/misim/report/internal/page"
@@ -46,20 +47,22 @@ type Key struct {
 	Color Color
 }
 
-// visible returns the spans that lie on the scale, with neighbours of one look joined where no screen could part them.
+// visible returns the spans that lie on the scale. In a crowded lane, whose spans
+// come in order, those of one look are joined where a screen could hardly part them.
 func (lane *Lane) visible(x *scale) (spans []Span) {
-	gap := (x.Max - x.Min) / 1000
+	const crowd = 100
+	gap := (x.Max - x.Min) / 500
+	latest := map[Span]int{}
 	for _, s := range lane.Spans {
-		if !(s.From <= x.Max && s.To >= x.Min) {
+		if s.From > x.Max || s.To < x.Min || math.IsNaN(s.From+s.To) {
 			continue
 		}
-		if n := len(spans); n > 0 {
-			if last := &spans[n-1]; last.Color == s.Color && last.Faint == s.Faint && s.From >= last.From && s.From <= last.To+gap && s.To-s.From < gap {
-				last.To = max(last.To, s.To)
-				continue
-			}
+		look := Span{Color: s.Color, Faint: s.Faint}
+		if i, ok := latest[look]; ok && len(lane.Spans) > crowd && s.From >= spans[i].From && s.From <= spans[i].To+gap {
+			spans[i].To, spans[i].Label = max(spans[i].To, s.To), lane.Name
+			continue
 		}
-		spans = append(spans, s)
+		latest[look], spans = len(spans), append(spans, s)
 	}
 	return spans
 }

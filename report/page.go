@@ -1,0 +1,189 @@
+package report
+
+import (
+	"io"
+	"math"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/report/internal/chart"
+	"github.com/misim/misim/report/internal/page"
+	"github.com/misim/misim/report/internal/text"
+	"github.com/misim/misim/sim"
+)
+
+// Page writes the report of a run as one HTML file that needs no network.
+// A minimalistic experiment gets a shorter page, and one without datapoints no charts.
+func Page(w io.Writer, result *sim.Result) error { return newRunPage(result).Write(w) }
+
+// A Figure is a chart that can be saved by itself.
+type Figure struct {
+	// Name says what it shows. It may hold a service's name, and so is not safe as a file name.
+	Name  string
+	chart chart.Figure
+}
+
+// Save writes the figure as "svg" or "pdf".
+func (f Figure) Save(w io.Writer, format string) error { return f.chart.Save(w, format) }
+
+// Figures returns the charts of a run's Page.
+func Figures(result *sim.Result) []Figure { return newRunPage(result).figures }
+
+// A runPage is the page of one run while it is put together.
+type runPage struct {
+	page.Page
+	run *review
+	// minimal leaves out the sections on single services, entries and requests.
+	minimal bool
+	marks   []chart.Mark
+	// stride is the number of intervals that make one point of a rate, and rateTimes the ends of those points.
+	stride    int
+	rateTimes []float64
+	figures   []Figure
+	// anchors holds the ids of the charts and tables that findings may link to.
+	anchors map[string]bool
+}
+
+func newRunPage(result *sim.Result) *runPage {
+	r := newReview(result)
+	p := &runPage{run: r, minimal: r.Experiment.Meta.Report == model.MinimalReport, marks: faultMarks(&r.Summary), anchors: map[string]bool{}}
+	p.Kind, p.Title, p.Description, p.Facts = "Simulation report", r.title(), r.Experiment.Meta.Description, r.facts()
+	if r.Model != "" {
+		p.Facts = append([]string{r.Model}, p.Facts...)
+	}
+	p.Verdict, p.Tone = r.verdict()
+	p.chooseStride()
+	shown := p.chooseServices()
+
+	timeline, users, services, state, requests := p.timeline(), p.users(), p.services(shown), p.state(), p.requests()
+	p.Add("summary", "Summary", p.summary()...)
+	p.Add("timeline", "Timeline", timeline...)
+	p.Add("users", "What users saw", users...)
+	p.Add("services", "Services", services...)
+	p.Add("state", stateTitle(state), state...)
+	p.Add("requests", "Sample requests", requests...)
+	return p
+}
+
+// table returns a titled table that links may lead to, or nothing if it has no rows.
+func (p *runPage) table(id, title string, t text.Table, notes ...string) []page.Block {
+	if len(t.Rows) == 0 {
+		return nil
+	}
+	p.anchors[id] = true
+	blocks := []page.Block{page.Table{ID: id, Title: title, Table: t}}
+	for _, note := range notes {
+		if note != "" {
+			blocks = append(blocks, page.Note(note))
+		}
+	}
+	return blocks
+}
+
+func (p *runPage) summary() []page.Block {
+	const mostWarnings = 100
+	r := p.run
+	blocks := append([]page.Block{p.tiles()}, p.table("objectives", "", objectiveTable(&r.Summary))...)
+	var findings, doubts page.Sentences
+	for _, f := range r.Findings {
+		findings = append(findings, p.sentence(f))
+	}
+	if findings != nil {
+		blocks = append(blocks, page.Heading("What happened"), findings)
+	}
+	for _, sentence := range r.unmodelled() {
+		doubts = append(doubts, page.Sentence{Tag: "Not simulated", Tone: text.Warn, Text: sentence, Link: "#steps", LinkText: "Steps"})
+	}
+	for _, warning := range upTo(r.Warnings, mostWarnings) {
+		doubts = append(doubts, page.Sentence{Tag: "Warning", Tone: text.Warn, Text: warning})
+	}
+	if note := leftOut(len(r.Warnings), mostWarnings, "warnings"); note != "" {
+		doubts = append(doubts, page.Sentence{Text: note})
+	}
+	switch {
+	case len(doubts) > 4:
+		blocks = append(blocks, page.Fold{ID: "warnings", Title: "Read with care", Tag: text.Plural(len(doubts), "warning"), Tone: text.Warn,
+			Open: !r.Conclusive(), Blocks: []page.Block{doubts}})
+	case len(doubts) > 0:
+		blocks = append(blocks, page.Heading("Read with care"), doubts)
+	}
+	return blocks
+}
+
+func (p *runPage) tiles() page.Tiles {
+	r := p.run
+	hurt := page.Tile{Label: "Requests hurt", Value: text.Percent(r.Impact.Share), Detail: text.Count(r.Impact.Hurt) + " of " + text.Count(r.Total.Sent)}
+	when := page.Tile{Label: "Users hurt for", Value: text.Seconds(r.Impact.Seconds), Detail: "of " + text.Seconds(r.Duration-r.Warmup)}
+	if periods := r.Impact.Periods; len(periods) > 0 {
+		_, hurt.Tone = r.harm()
+		when.Detail = "from " + text.Moment(periods[0].From) + " to " + text.Moment(periods[len(periods)-1].To)
+		if len(periods) > 1 {
+			when.Detail = "on and off, " + when.Detail
+		}
+	}
+	latency := latencyOf(&r.Total)
+	tiles := page.Tiles{hurt, when,
+		{Label: "Availability", Value: text.Percent(r.Total.Availability()), Detail: text.Percent(ratio(r.Total.Degraded, max(r.Total.Sent, 1))) + " degraded"},
+		{Label: "p99 of succeeded", Value: text.Seconds(latency.P99), Detail: "median " + text.Seconds(latency.P50)}}
+	if last := lastFault(&r.Summary); last != nil && r.Impact.Hurt > 0 {
+		recovery := page.Tile{Label: "Recovery", Value: text.Seconds(text.Value(last.Recovery)), Detail: "after the last fault"}
+		if last.Recovery == nil {
+			recovery.Value, recovery.Detail, recovery.Tone = "None", "before the run ended", text.Bad
+		}
+		tiles = append(tiles, recovery)
+	}
+	return tiles
+}
+
+// lastFault returns the fault with an effect that ended last, or began last if it has no end. It may be nil.
+func lastFault(s *sim.Summary) (last *sim.Fault) {
+	latest := math.Inf(-1)
+	for i := range s.Faults {
+		f := &s.Faults[i]
+		settled := f.Time
+		if f.Duration != nil && f.Time+*f.Duration < s.Duration {
+			settled += *f.Duration
+		}
+		if f.NoEffect == "" && settled >= latest {
+			last, latest = f, settled
+		}
+	}
+	return last
+}
+
+// sentence returns a finding with a link to the best evidence for it that the page has.
+func (p *runPage) sentence(f sim.Finding) page.Sentence {
+	service := "services"
+	if s := p.run.named[f.Service]; s != nil {
+		service = s.id
+	}
+	kind := map[string]struct {
+		tag      string
+		tone     text.Tone
+		evidence []string
+	}{
+		"impact":        {"Impact", text.Bad, []string{"load", "entries"}},
+		"wrong":         {"Wrong data", text.Bad, []string{"entries"}},
+		"collapse":      {"No recovery", text.Bad, []string{"load", "faults"}},
+		"overload":      {"Overload", text.Bad, []string{service + "-cpu"}},
+		"saturation":    {"Saturation", text.Warn, []string{service + "-cpu"}},
+		"root":          {"Root cause", text.Warn, []string{"roots"}},
+		"latency":       {"Slowdown", text.Warn, []string{"latency", "entries"}},
+		"pool":          {"Pool", text.Warn, []string{service + "-calls", "pools"}},
+		"cache":         {"Cold cache", text.Warn, []string{"hit-rate", "caches"}},
+		"amplification": {"Retries", text.Warn, []string{service + "-calls"}},
+		"breaker":       {"Breaker", text.Warn, []string{"events"}},
+		"backlog":       {"Backlog", text.Warn, []string{"backlog", "queues"}},
+		"recovery":      {"Recovery", text.Good, []string{"load", "faults"}},
+	}[f.Kind]
+	sentence := page.Sentence{Tag: kind.tag, Tone: kind.tone, Text: f.Text, Link: "#" + service, LinkText: "Show"}
+	if sentence.Tag == "" {
+		sentence.Tag = f.Kind
+	}
+	for _, id := range kind.evidence {
+		if p.anchors[id] {
+			sentence.Link = "#" + id
+			break
+		}
+	}
+	return sentence
+}

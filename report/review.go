@@ -1,0 +1,202 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/report/internal/text"
+	"github.com/misim/misim/sim"
+)
+
+// A review is one run, arranged for reading. The page, the terminal summary and the Markdown all draw on it.
+type review struct {
+	*sim.Result
+	// services has those that matter most first.
+	services []*reviewedService
+	named    map[string]*reviewedService
+	// owners finds the service of a "service.operation", where either may hold dots.
+	owners map[string]*reviewedService
+	// entries has the names of the entry operations, those with the most hurt requests first.
+	entries []string
+}
+
+func newReview(result *sim.Result) *review {
+	r := &review{Result: result, named: map[string]*reviewedService{}, owners: map[string]*reviewedService{}}
+	for i := range result.Architecture.Services {
+		config := &result.Architecture.Services[i]
+		s := &reviewedService{Service: result.Services[config.Name], config: config, id: fmt.Sprintf("service-%d", i+1)}
+		r.services, r.named[config.Name] = append(r.services, s), s
+		for _, op := range config.Operations {
+			r.owners[s.operation(op.Name)] = s
+		}
+	}
+	r.rankServices()
+	r.entries = slices.Sorted(maps.Keys(r.Entries))
+	slices.SortStableFunc(r.entries, func(a, b string) int {
+		x, y := r.Entries[a], r.Entries[b]
+		return cmp.Or(cmp.Compare(hurtRequests(&y), hurtRequests(&x)), cmp.Compare(y.Sent, x.Sent))
+	})
+	return r
+}
+
+func hurtRequests(e *sim.Entry) int64 { return e.Failed + e.Degraded + e.Overdue }
+
+// ratio returns a part as a share of a whole, or NaN of nothing.
+func ratio(part, whole int64) float64 { return float64(part) / float64(whole) }
+
+func (r *review) title() string { return cmp.Or(strings.TrimSpace(r.Name), "Experiment") }
+
+// facts says what was run.
+func (r *review) facts() []string {
+	facts := []string{text.Seconds(r.Duration) + " simulated"}
+	if r.Warmup > 0 {
+		facts = append(facts, text.Seconds(r.Warmup)+" of warm-up")
+	}
+	facts = append(facts, text.Plural(len(r.services), "service"), text.Plural(r.Calls, "call"), fmt.Sprintf("seed %d", r.Seed))
+	if r.Dialect != model.Native {
+		facts = append(facts, "dialect "+r.Dialect)
+	}
+	return facts
+}
+
+// verdict is the whole run in a sentence or two.
+func (r *review) verdict() (string, text.Tone) {
+	sentence, tone := r.harm()
+	if judged := len(r.Objectives) + len(r.Probes); judged > 0 {
+		noun := "objective"
+		if len(r.Objectives) == 0 {
+			noun = "probe"
+		}
+		lead := map[int]string{1: "The " + noun + " was met.", 2: "Both " + noun + "s were met."}[judged]
+		switch missed := missedObjectives(&r.Summary); {
+		case missed == 0:
+			lead = cmp.Or(lead, "All "+text.Plural(judged, noun)+" were met.")
+			if tone == text.Bad {
+				tone = text.Warn
+			}
+		case missed == judged && judged <= 2:
+			lead, tone = strings.Replace(lead, " met", " missed", 1), text.Bad
+		default:
+			lead, tone = fmt.Sprintf("%d of %s %s missed.", missed, text.Plural(judged, noun), wasOrWere(missed)), text.Bad
+		}
+		sentence = lead + " " + sentence
+	}
+	if !r.Conclusive() {
+		sentence += " Some of the chaos was not simulated or had no effect."
+		if tone == text.Good {
+			tone = text.Warn
+		}
+	}
+	return sentence, tone
+}
+
+func wasOrWere(n int) string {
+	if n == 1 {
+		return "was"
+	}
+	return "were"
+}
+
+func missedObjectives(s *sim.Summary) (missed int) {
+	for _, v := range s.Objectives {
+		if !v.Met {
+			missed++
+		}
+	}
+	for _, p := range s.Probes {
+		if !p.Passed {
+			missed++
+		}
+	}
+	return missed
+}
+
+// harm says what users suffered.
+func (r *review) harm() (string, text.Tone) {
+	const serious = 0.01
+	hurt := text.Percent(r.Impact.Share) + " of requests were hurt"
+	switch {
+	case r.Total.Sent == 0:
+		return "No request was sent.", text.Warn
+	case r.found("collapse") && r.Impact.Hurt > 0:
+		return hurt + ", and the system did not recover.", text.Bad
+	case r.Impact.Hurt > 0 && ratio(r.Total.Failed+r.Total.Overdue, r.Total.Sent) >= serious:
+		return hurt + ".", text.Bad
+	case r.Impact.Hurt > 0:
+		return hurt + ".", text.Warn
+	case r.Total.Wrong > 0:
+		return text.Percent(ratio(r.Total.Wrong, r.Total.Sent)) + " of requests got a wrong answer.", text.Bad
+	case r.Total.Succeeded == 0:
+		return "No request had ended when the run did.", text.Warn
+	case r.found("overload"):
+		return "No request failed, but the system is overloaded.", text.Warn
+	case slices.ContainsFunc(r.Findings, func(f sim.Finding) bool { return f.Kind != "recovery" }):
+		return "No request failed, but the system was under strain.", text.Warn
+	}
+	return "No request was hurt.", text.Good
+}
+
+func (r *review) found(kind string) bool {
+	return slices.ContainsFunc(r.Findings, func(f sim.Finding) bool { return f.Kind == kind })
+}
+
+// unmodelled returns a sentence for each reason why workflow steps were not simulated.
+func (r *review) unmodelled() []string {
+	const mostNames = 5
+	var reasons []string
+	steps := map[string][]string{}
+	for _, step := range r.Steps {
+		if reason := step.Unmodelled; reason != "" {
+			if steps[reason] == nil {
+				reasons = append(reasons, reason)
+			}
+			steps[reason] = append(steps[reason], step.Name)
+		}
+	}
+	for i, reason := range reasons {
+		names := steps[reason]
+		if len(names) > mostNames {
+			names = append(names[:mostNames-1], text.Plural(len(names)-mostNames+1, "more step"))
+		}
+		reasons[i] = text.List(names) + ": " + reason
+	}
+	return reasons
+}
+
+// causeText writes a cause of failure in words.
+func causeText(cause sim.Cause) string {
+	switch cause {
+	case sim.IO:
+		return "I/O error"
+	case sim.Pool:
+		return "no connection"
+	case sim.CacheMiss:
+		return "cache miss"
+	}
+	return strings.ReplaceAll(string(cause), "_", " ")
+}
+
+// causesText writes failures by cause, the most frequent first: "12 timeout, 3 killed".
+func causesText(failures map[sim.Cause]int64) string {
+	causes := slices.DeleteFunc(sim.Causes(), func(c sim.Cause) bool { return failures[c] == 0 })
+	slices.SortStableFunc(causes, func(a, b sim.Cause) int { return cmp.Compare(failures[b], failures[a]) })
+	var parts []string
+	for _, cause := range causes {
+		parts = append(parts, text.Count(failures[cause])+" "+causeText(cause))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func allFailures(failures map[sim.Cause]int64) (sum int64) {
+	for _, n := range failures {
+		sum += n
+	}
+	return sum
+}
+
+// upTo returns the first n of a list, or all of a shorter one.
+func upTo[T any](list []T, n int) []T { return list[:min(len(list), n)] }
