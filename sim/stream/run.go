@@ -34,7 +34,7 @@ type Options struct {
 // Run simulates every scenario of a plan that flink.Load returned.
 // The result depends on the plan and the options alone, whatever the number of cores.
 func Run(ctx context.Context, plan *flink.Plan, options Options) (*Summary, error) {
-	summary := &Summary{Format: 1, Version: version.String(), Warnings: []string{}}
+	summary := &Summary{Format: 1, Version: version.String(), Description: plan.Description, Warnings: []string{}}
 	for _, w := range plan.Warnings {
 		summary.Warnings = append(summary.Warnings, model.Problem{Path: w.Path, Message: w.Message}.Error())
 	}

@@ -33,6 +33,8 @@ type Summary struct {
 	Format int `json:"format"`
 	// Version is misim's.
 	Version string `json:"version"`
+	// Description is the file's own.
+	Description string `json:"description"`
 	Outcome
 	// Scenarios are the entries of a suite, or the sides of an experiment. The
 	// verdict above is then their worst, and the counts are their sums.

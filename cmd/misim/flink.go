@@ -1,0 +1,125 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/misim/misim/cmd/misim/internal/outdir"
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/flink"
+	"github.com/misim/misim/report"
+	"github.com/misim/misim/sim/stream"
+)
+
+type flinkCommand struct {
+	scenario, catalog string
+	set               []string
+	runs              int
+	seed              seedFlag
+	outputs           outputs
+}
+
+func newFlinkCommand() *cobra.Command {
+	f := new(flinkCommand)
+	command := &cobra.Command{
+		Use:   "flink SCENARIO",
+		Short: "Replay a Flink stability scenario against a simulated exactly-once protocol",
+		Long: `Replay a scenario or a suite of flink-stability against simulated Flink and Kafka clusters,
+and judge it by reading the output topic. The exit code is 0 for pass, 3 for fail, and 4
+for inconclusive or unsupported.`,
+		Example: `  misim flink flink/taskmanager-kill.yaml
+  misim flink flink/taskmanager-kill.yaml --set guarantee=AT_LEAST_ONCE
+  misim flink flink/long-outage.yaml --set transaction_timeout=1m --runs 1000`,
+		Args: cobra.MaximumNArgs(2),
+		RunE: f.run,
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.scenario, "scenario", "", "the scenario `FILE`, in place of the argument")
+	flags.StringVar(&f.catalog, "catalog-root", "", "find scenarios by name below `DIR`")
+	flags.StringArrayVar(&f.set, "set", nil, "change a parameter, a setting such as guarantee, or a path in the file, as `NAME=VALUE`")
+	flags.IntVar(&f.runs, "runs", 0, "try `N` timings, with consecutive seeds (default the file's)")
+	f.seed.add(flags)
+	f.outputs.add(flags)
+	return command
+}
+
+// load accepts the original's "run --scenario FILE" too.
+func (f *flinkCommand) load(args []string) (*flink.Plan, error) {
+	if len(args) > 0 && args[0] == "run" {
+		args = args[1:]
+	}
+	if f.scenario != "" {
+		args = append(args, f.scenario)
+	}
+	if len(args) != 1 {
+		return nil, usageError("give one scenario or suite: misim flink FILE")
+	}
+	options := flink.Options{Catalog: f.catalog}
+	for _, text := range f.set {
+		setting, err := model.ParseSetting(text)
+		if err != nil {
+			return nil, usageError("--set: " + err.Error())
+		}
+		options.Settings = append(options.Settings, setting)
+	}
+	return flink.Load(args[0], options)
+}
+
+func (f *flinkCommand) run(command *cobra.Command, args []string) error {
+	if command.Flags().Changed("runs") && (f.runs < 1 || f.runs > flink.MaxRuns) {
+		return usageError(fmt.Sprintf("--runs must be from 1 to %d", flink.MaxRuns))
+	}
+	plan, err := f.load(args)
+	if err != nil {
+		return err
+	}
+	printAll(command, "warning", plan.Warnings)
+	folder, err := f.outputs.folder(plan.Name, pageName, summaryName)
+	if err != nil {
+		return err
+	}
+	defer folder.Discard()
+
+	seed, bar := f.seed.choose(command, nil), f.outputs.bar(command, "Simulating")
+	summary, err := stream.Run(command.Context(), plan, stream.Options{Seed: seed, Runs: f.runs, Progress: bar.set})
+	if bar.end(err); err == nil {
+		err = f.deliver(command, folder, summary)
+	}
+	switch {
+	case err != nil || summary.Verdict == stream.Pass:
+		return err
+	case summary.Verdict == stream.Fail:
+		return &exitError{code: exitMissed}
+	}
+	return &exitError{code: exitInconclusive}
+}
+
+func (f *flinkCommand) deliver(command *cobra.Command, folder *outdir.Folder, summary *stream.Summary) error {
+	var page bytes.Buffer
+	err := errors.Join(
+		report.FlinkHTML(&page, summary),
+		folder.WriteBytes(pageName, page.Bytes()),
+		folder.Write(summaryName, func(w io.Writer) error { return report.JSON(w, summary) }),
+		command.Context().Err())
+	if err == nil {
+		err = folder.Commit()
+	}
+	if err != nil {
+		return err
+	}
+	f.outputs.show(command, folder, page.Bytes())
+	if f.outputs.json {
+		return report.JSON(command.OutOrStdout(), summary)
+	}
+	if err := report.FlinkText(command.OutOrStdout(), summary); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintln(command.OutOrStdout(), "Report:", printable(filepath.Join(folder.Path, pageName)))
+	return err
+}
