@@ -27,6 +27,7 @@ const (
 	Summary      = "summary"
 	Sweep        = "sweep"
 	SweepSummary = "sweep-summary"
+	FlinkSummary = "flink-summary"
 )
 
 var compiled sync.Map // name to *jsonschema.Schema

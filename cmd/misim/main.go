@@ -30,6 +30,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newSweepCommand())
 	root.AddCommand(newConvertCommand())
 	root.AddCommand(newImportCommand())
+	root.AddCommand(newFlinkCommand())
 	root.SetGlobalNormalizationFunc(canonicalFlag)
 	markFailures(root)
 	return root
