@@ -187,7 +187,7 @@ func FuzzImport(f *testing.F) {
 	})
 }
 
-// BenchmarkMillionSpans imports 690 MB of OTLP: 40,000 traces of 25 spans, each with eight attributes.
+// BenchmarkMillionSpans imports OTLP with a line for each span: 40,000 traces of 25 spans, each with eight attributes.
 func BenchmarkMillionSpans(b *testing.B) {
 	path := filepath.Join(b.TempDir(), "spans.jsonl")
 	file, err := os.Create(path)
@@ -213,6 +213,9 @@ func BenchmarkMillionSpans(b *testing.B) {
 	}
 	if err := errors.Join(out.Flush(), file.Close()); err != nil {
 		b.Fatal(err)
+	}
+	if info, err := os.Stat(path); err == nil {
+		b.SetBytes(info.Size())
 	}
 	for b.Loop() {
 		if r, err := traces.Import(b.Context(), []string{path}, traces.Options{}); err != nil || r.Spans != 1_000_000 {

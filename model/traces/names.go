@@ -32,15 +32,27 @@ type namer struct {
 	kept map[string]map[string]bool
 }
 
-// newNamer goes through all traces once, since a name depends on what other names there are.
+// newNamer goes through all spans first, since a name depends on what other names there are.
 func newNamer(ctx context.Context, spans *span.Set) *namer {
 	n := &namer{spans, map[span.Name]string{}, map[span.Name]span.Name{}, map[span.Name]bool{}, map[string]map[string]bool{}}
+	operations := map[string]bool{}
 	for s := range spans.All() {
-		if s.Kind.Sends() && s.Peer != 0 && s.Host != 0 {
+		if len(operations) <= maxOperations {
+			operations[n.target("", &s).Operation] = true
+		}
+		if s.Peer != 0 && s.Host != 0 {
 			n.hosts[s.Peer] = cmp.Or(n.hosts[s.Peer], s.Host)
 			n.ambiguous[s.Peer] = n.ambiguous[s.Peer] || n.hosts[s.Peer] != s.Host
 		}
 	}
+	if len(operations) > maxOperations {
+		n.limitOperations(ctx)
+	}
+	return n
+}
+
+// limitOperations chooses the names to keep in each service that has too many.
+func (n *namer) limitOperations(ctx context.Context) {
 	counts := map[string]map[string]int{}
 	var count func(*visit)
 	count = func(v *visit) {
@@ -53,7 +65,7 @@ func newNamer(ctx context.Context, spans *span.Set) *namer {
 		}
 	}
 	visitor := visitor{names: n}
-	for roots := range spans.Traces(new(span.Repairs)) {
+	for roots := range n.spans.Traces(new(span.Repairs)) {
 		for _, root := range roots {
 			count(visitor.visit(root, root.Duration))
 		}
@@ -71,7 +83,6 @@ func newNamer(ctx context.Context, spans *span.Set) *namer {
 			n.kept[service][name] = calls[name] > 1
 		}
 	}
-	return n
 }
 
 func (n *namer) service(s *span.Span) string { return cmp.Or(n.spans.Text(s.Service), "unknown") }

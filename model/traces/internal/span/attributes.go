@@ -10,38 +10,94 @@ import (
 	"github.com/go-faster/jx"
 )
 
+// A meaning is what an attribute tells about its span. The values of all others are passed over unread.
+type meaning uint8
+
+const (
+	nothing meaning = iota
+	serviceName
+	spanKind
+	errorFlag
+	otelStatus
+	httpStatus
+	peerService
+	brokerMake
+	databaseMake
+	databaseQuery
+	peerHost
+)
+
+func (r *reader) meaning(key []byte) meaning {
+	switch string(r.fold(key)) {
+	case "service.name":
+		return serviceName
+	case "span.kind", "span@kind":
+		return spanKind
+	case "error":
+		return errorFlag
+	case "otel.statuscode":
+		return otelStatus
+	case "http.statuscode", "http.response.statuscode":
+		return httpStatus
+	case "peer.service", "service.peer.name":
+		return peerService
+	case "messaging.system":
+		return brokerMake
+	case "db.system", "db.system.name", "db.type":
+		return databaseMake
+	case "db.statement", "db.query.text", "sql.query":
+		return databaseQuery
+	case "server.address", "net.peer.name", "peer.hostname":
+		return peerHost
+	}
+	return nothing
+}
+
 // attributes reads Zipkin's object of tags, or the list of keys and values that Jaeger and OTLP have.
-func (r *reader) attributes(visit func(key, value []byte)) error {
+func (r *reader) attributes(visit func(m meaning, value []byte)) error {
 	if r.json.Next() == jx.Object {
 		return r.members(func(key []byte) error {
+			m := r.meaning(key)
+			if m == nothing {
+				return r.json.Skip()
+			}
 			value, err := r.scalar()
-			visit(key, value)
+			visit(m, value)
 			return err
 		})
 	}
 	return r.items(func() error {
-		r.key, r.attribute = r.key[:0], r.attribute[:0]
-		err := r.members(r.attributePart)
-		visit(r.key, r.attribute)
+		m, named := nothing, false
+		r.attribute = r.attribute[:0]
+		err := r.members(func(key []byte) error {
+			switch {
+			case named && m == nothing:
+				return r.json.Skip()
+			case !named && bytes.EqualFold(key, []byte("key")):
+				text, err := r.scalar()
+				m, named = r.meaning(text), true
+				return err
+			}
+			return r.attributeValue(key)
+		})
+		visit(m, r.attribute)
 		return err
 	})
 }
 
-func (r *reader) attributePart(key []byte) error {
-	into := &r.attribute
+// attributeValue reads a key of an attribute that may hold its value. OTLP wraps that in an object.
+func (r *reader) attributeValue(key []byte) error {
 	switch string(r.fold(key)) {
-	case "key":
-		into = &r.key
 	case "value":
 		if r.json.Next() == jx.Object {
-			return r.members(r.attributePart)
+			return r.members(r.attributeValue)
 		}
 	case "stringvalue", "intvalue", "boolvalue", "vstr", "vbool", "vint64":
 	default:
 		return r.json.Skip()
 	}
 	text, err := r.scalar()
-	*into = append((*into)[:0], text...)
+	r.attribute = append(r.attribute[:0], text...)
 	return err
 }
 
@@ -53,8 +109,8 @@ func (r *reader) service() (name Name, err error) {
 			name, err = r.name()
 			return err
 		case "attributes":
-			return r.attributes(func(key, value []byte) {
-				if string(r.fold(key)) == "service.name" {
+			return r.attributes(func(m meaning, value []byte) {
+				if m == serviceName {
 					name = r.set.intern(value)
 				}
 			})
@@ -64,28 +120,28 @@ func (r *reader) service() (name Name, err error) {
 	return name, err
 }
 
-// note takes from an attribute the span's kind, its failure or the name of what it calls. No other value is kept.
-func (r *reader) note(d *draft, key, value []byte, isZipkin bool) {
-	switch string(r.fold(key)) {
-	case "span.kind", "span@kind":
+// note takes from an attribute the span's kind, its failure or the name of what it calls.
+func (r *reader) note(d *draft, m meaning, value []byte, isZipkin bool) {
+	switch m {
+	case spanKind:
 		d.Kind = cmp.Or(d.Kind, r.kind(value))
-	case "error": // in Zipkin it is a message, which may be empty
-		said := string(r.fold(value))
-		d.Failed = d.Failed || said != "false" && (isZipkin || said != "" && said != "0")
-	case "otel.statuscode":
+	case errorFlag: // in Zipkin it is a message, which may be empty
+		said := r.fold(value)
+		d.Failed = d.Failed || string(said) != "false" && (isZipkin || len(said) > 0 && string(said) != "0")
+	case otelStatus:
 		d.Failed = d.Failed || bytes.EqualFold(value, []byte("error"))
-	case "http.statuscode", "http.response.statuscode":
+	case httpStatus:
 		d.Failed = d.Failed || len(value) == 3 && value[0] == '5'
-	case "peer.service", "service.peer.name":
+	case peerService:
 		d.peerService = r.set.intern(value)
-	case "db.system", "db.system.name", "db.type":
-		d.system = r.set.intern(value)
-	case "messaging.system":
+	case brokerMake:
 		d.peerService = cmp.Or(d.peerService, r.set.intern(value))
-	case "db.statement", "db.query.text", "sql.query":
-		d.fallbackSystem = r.set.intern([]byte("database"))
-	case "server.address", "net.peer.name", "peer.hostname":
-		d.Host = r.set.intern([]byte(hostName(string(value))))
+	case databaseMake:
+		d.system = r.set.intern(value)
+	case databaseQuery:
+		d.system = cmp.Or(d.system, r.set.intern([]byte("database")))
+	case peerHost:
+		d.host = append(d.host[:0], value...)
 	}
 }
 

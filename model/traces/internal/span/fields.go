@@ -21,9 +21,10 @@ type draft struct {
 	Span
 	end        time.Duration
 	references []reference
-	// What the attributes call the other side, the best first.
-	peerService, system, fallbackSystem Name
-	isVersion1                          bool
+	// What the attributes call the other side: its service, the make of a database, and its address.
+	peerService, system Name
+	host                []byte
+	isVersion1          bool
 }
 
 // A reference is one of Jaeger's references or OTLP's links.
@@ -33,8 +34,8 @@ type reference struct {
 }
 
 // field reads a key of a span, in any format.
-func (r *reader) field(d *draft, key []byte) (err error) {
-	switch string(r.fold(key)) {
+func (r *reader) field(d *draft, key, folded []byte) (err error) {
+	switch string(folded) {
 	case "traceid":
 		d.trace, err = r.id()
 	case "spanid", "id":
@@ -75,7 +76,7 @@ func (r *reader) field(d *draft, key []byte) (err error) {
 		return r.items(func() error { return r.reference(d) })
 	case "tags", "attributes", "tag":
 		isZipkin := r.json.Next() == jx.Object
-		return r.attributes(func(key, value []byte) { r.note(d, key, value, isZipkin) })
+		return r.attributes(func(m meaning, value []byte) { r.note(d, m, value, isZipkin) })
 	case "binaryannotations":
 		d.isVersion1 = true
 		return r.json.Skip()
@@ -103,10 +104,12 @@ func (r *reader) add(d *draft) error {
 	if d.Duration > longest {
 		return flaw("the span that ends here lasts more than a year; check the unit of its times")
 	}
-	if d.Kind <= Internal && (d.system != 0 || d.fallbackSystem != 0) {
+	if d.Kind <= Internal && d.system != 0 {
 		d.Kind = Client
 	}
-	d.Peer = cmp.Or(d.Peer, d.peerService, d.system, d.fallbackSystem)
+	if d.Peer = cmp.Or(d.Peer, d.peerService, d.system); d.Kind.Sends() && d.host != nil {
+		d.Host = r.set.intern([]byte(hostName(string(d.host))))
+	}
 	r.findParent(d)
 	r.set.spans = append(r.set.spans, d.Span)
 	return nil

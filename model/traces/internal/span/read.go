@@ -86,8 +86,8 @@ type reader struct {
 	set   *Set
 	json  *jx.Decoder
 	depth int
-	// The buffers of the last scalar, the last folded key, and the key and the value of the last attribute.
-	text, folded, key, attribute []byte
+	// The buffers of the last scalar, the last folded key, and the value of the last attribute.
+	text, folded, attribute []byte
 }
 
 // value reads anything in which there may be spans.
@@ -113,7 +113,8 @@ func (r *reader) object() error {
 	var w wrapper
 	first := len(r.set.spans)
 	err := r.members(func(key []byte) (err error) {
-		switch string(r.fold(key)) {
+		folded := r.fold(key)
+		switch string(folded) {
 		case "data", "result", "trace", "traces", "batches", "resourcespans", "scopespans", "instrumentationlibraryspans", "spans", "hits", "source":
 			return r.value()
 		case "resource":
@@ -127,7 +128,7 @@ func (r *reader) object() error {
 				return err
 			})
 		}
-		return r.field(&d, key)
+		return r.field(&d, key, folded)
 	})
 	if err != nil {
 		return err
@@ -179,14 +180,15 @@ func (r *reader) scalar() (text []byte, err error) {
 
 // fold is doc.Fold without its allocation. The result lasts until the next call.
 func (r *reader) fold(key []byte) []byte {
-	r.folded = r.folded[:0]
-	for _, c := range key {
-		switch {
-		case 'A' <= c && c <= 'Z':
-			r.folded = append(r.folded, c+'a'-'A')
-		case c != '_' && c != '-' && c != ' ':
-			r.folded = append(r.folded, c)
+	r.folded = append(r.folded[:0], key...)
+	folded, n := r.folded, 0
+	for _, c := range folded {
+		if c-'A' < 26 {
+			c += 'a' - 'A'
+		}
+		if folded[n] = c; c != '_' && c != '-' && c != ' ' {
+			n++
 		}
 	}
-	return r.folded
+	return folded[:n]
 }
