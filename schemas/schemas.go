@@ -28,6 +28,7 @@ const (
 	Sweep        = "sweep"
 	SweepSummary = "sweep-summary"
 	FlinkSummary = "flink-summary"
+	HuntSummary  = "hunt-summary"
 )
 
 var compiled sync.Map // name to *jsonschema.Schema

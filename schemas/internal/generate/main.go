@@ -11,6 +11,7 @@ import (
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/schemas"
 	"github.com/misim/misim/sim"
+	"github.com/misim/misim/sim/hunt"
 	"github.com/misim/misim/sim/stream"
 	"github.com/misim/misim/sim/sweep"
 )
@@ -29,6 +30,7 @@ var documents = []document{
 	{schemas.Sweep, reflect.TypeFor[model.Sweep](), false},
 	{schemas.SweepSummary, reflect.TypeFor[sweep.Summary](), true},
 	{schemas.FlinkSummary, reflect.TypeFor[stream.Summary](), true},
+	{schemas.HuntSummary, reflect.TypeFor[hunt.Summary](), true},
 }
 
 func main() {

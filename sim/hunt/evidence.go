@@ -1,0 +1,189 @@
+package hunt
+
+import (
+	"math"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/sim"
+)
+
+// evidence is what the call graph and the runs of single faults say about which faults will hurt together.
+// It only orders the search: a wrong guess costs runs, never a finding.
+type evidence struct {
+	h           *hunter
+	utilization []float64 // of each service, without faults
+	traits      []traits  // of each candidate
+}
+
+// traits is what one fault does while it lasts.
+type traits struct {
+	// severity is how much of its target's use it takes away, from 0 to 1.
+	severity float64
+	// surge is its factor on all load.
+	surge float64
+	// strains holds the services to which it sends work or from which it takes capacity.
+	strains map[int]strain
+	// margins holds the share of each objective's margin that it used, and slowness its share of the response time. Both need a run.
+	margins  []float64
+	slowness float64
+}
+
+type strain struct {
+	diverted float64 // how much the service stands in for something else, from 0 to 1
+	added    float64 // utilisation
+	lost     float64 // share of capacity
+}
+
+func newEvidence(h *hunter) *evidence {
+	services := h.architecture.Services
+	e := &evidence{h: h, traits: make([]traits, len(h.space.candidates))}
+	for i := range services {
+		e.utilization = append(e.utilization, h.baseline.Services[services[i].Name].Utilization)
+	}
+	for i, c := range h.space.candidates {
+		t := traits{surge: 1, strains: map[int]strain{}}
+		switch c.kind {
+		case killAll:
+			t.severity = 1
+		case model.PauseFault:
+			t.severity = 0.9
+		case model.LatencyFault:
+			t.severity = 0.6
+		case model.ErrorsFault:
+			t.severity = 0.9 * float64(h.ErrorRate)
+		case model.CPUFault:
+			t.severity, t.strains[c.service] = 0.2, strain{lost: float64(h.CPU)}
+		case killOne:
+			t.severity, t.strains[c.service] = 0.1, strain{lost: 1 / float64(max(services[c.service].Instances, 1))}
+		case model.LoadFault:
+			t.surge = h.Surge
+		case zone:
+			t.strains = zoneStrains(h.architecture, c.fault.Zone)
+		}
+		e.traits[i] = t
+	}
+	return e
+}
+
+func zoneStrains(a *model.Architecture, zone string) map[int]strain {
+	strains := map[int]strain{}
+	for i, sites := range a.Sites() {
+		n, lost := a.Services[i].Instances, 0
+		for k, site := range sites {
+			if site.Zone == zone {
+				lost += (n + len(sites) - 1 - k) / len(sites)
+			}
+		}
+		if lost > 0 {
+			strains[i] = strain{lost: float64(lost) / float64(n)}
+		}
+	}
+	return strains
+}
+
+// learn takes in the run of one fault alone. Runs of different faults may be taken in at once.
+func (e *evidence) learn(candidate int32, run *sim.Summary) {
+	h, t := e.h, &e.traits[candidate]
+	calm := h.baseline
+	for i := range run.Objectives {
+		t.margins = append(t.margins, min(marginUsed(&calm.Objectives[i], &run.Objectives[i]), 1))
+	}
+	// Totals cover the whole run, and what differs is laid to the part of it that the fault lasted.
+	part := h.Duration.Seconds() / (calm.Duration - calm.Warmup)
+	if run.Total.Latency != nil && calm.Total.Latency != nil {
+		added := max(run.Total.Latency.Mean-calm.Total.Latency.Mean, 0) / part
+		t.slowness = added / (added + 4*calm.Total.Latency.Mean + 1e-9)
+	}
+	if t.surge > 1 {
+		return
+	}
+	for i := range h.architecture.Services {
+		s := &h.architecture.Services[i]
+		before, after := calm.Services[s.Name], run.Services[s.Name]
+		extra, usual := float64(after.Calls-before.Calls), float64(before.Calls)*part
+		if extra <= 3*math.Sqrt(usual) || i == h.space.candidates[candidate].service {
+			continue
+		}
+		st := t.strains[i]
+		st.diverted = extra / (extra + usual) * math.Sqrt(min(extra/(float64(calm.Total.Sent)*part+1), 1))
+		st.added = max(after.CPU-before.CPU, 0) / (h.Duration.Seconds() * float64(max(s.Instances, 1)*s.Cores))
+		t.strains[i] = st
+	}
+}
+
+// promising is the likelihood from which a pair is worth trying before all single faults have been.
+const promising = 0.25
+
+// likelihood scores how likely two faults are to break together. About 1 is a strong suspicion.
+func (e *evidence) likelihood(i, j int32) float64 {
+	a, b := &e.traits[i], &e.traits[j]
+	first, second := e.h.space.candidates[i].service, e.h.space.candidates[j].service
+
+	// One sends traffic to a stand-in, and the other hits that.
+	score := a.strains[second].diverted*b.severity + b.strains[first].diverted*a.severity
+
+	// Together they ask more of some service than is left of it.
+	score += max(e.overload(a, b), e.overload(b, a))
+
+	// Each uses a part of the same objective's margin.
+	shared := 0.0
+	for k := range min(len(a.margins), len(b.margins)) {
+		shared = max(shared, min(a.margins[k]+b.margins[k], 1)*min(4*a.margins[k], 4*b.margins[k], 1))
+	}
+	score += 0.6 * shared * shared
+
+	// Each slows users down, and the delays may add up to a timeout.
+	if slow := min(a.slowness, b.slowness); slow > 0 {
+		if score += 0.15 * slow; e.h.space.graph.inTurn[[2]int{min(first, second), max(first, second)}] {
+			score += slow
+		}
+	}
+
+	// One calls the other, and so meets its trouble too.
+	if first >= 0 && second >= 0 {
+		if d := max(e.h.space.graph.distance(first, second), e.h.space.graph.distance(second, first)); d > 0 {
+			score = score*(1+0.5/float64(d)) + 0.05/float64(d)
+		}
+	}
+	return score + 0.001*(a.severity+b.severity)
+}
+
+// overload scores the worst utilisation that two faults cause together, and neither alone, among the services that the first strains.
+func (e *evidence) overload(a, b *traits) (worst float64) {
+	for service, x := range a.strains {
+		y, calm := b.strains[service], e.utilization[service]
+		if b.surge == 1 && y == (strain{}) {
+			continue
+		}
+		left := func(s strain) float64 { return max(1-s.lost, 0.01) }
+		alone := max((calm+x.added)*a.surge/left(x), (calm+y.added)*b.surge/left(y))
+		together := (calm + x.added + y.added) * a.surge * b.surge / left(x) / left(y)
+		score := min(max(together-0.7, 0)/0.6, 1)
+		if alone > 1 { // it has been overloaded before, or will be by itself
+			score /= 3
+		}
+		worst = max(worst, score)
+	}
+	return worst
+}
+
+// mostDamage stands for an objective that was missed without a value.
+const mostDamage = 100
+
+// marginUsed returns how far a run moved an objective's value from where it was without faults, as a share of the way to the bound.
+func marginUsed(calm, hurt *sim.Verdict) (used float64) {
+	if hurt.Value == nil {
+		return mostDamage
+	}
+	for _, bound := range []*model.Bound{hurt.Min, hurt.Max} {
+		if bound == nil {
+			continue
+		}
+		if margin := float64(*bound) - *calm.Value; margin != 0 {
+			used = max(used, (*hurt.Value-*calm.Value)/margin)
+		} else if !hurt.Met {
+			used = mostDamage
+		}
+	}
+	return min(used, mostDamage)
+}

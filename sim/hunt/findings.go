@@ -1,0 +1,110 @@
+package hunt
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/sim"
+	"github.com/misim/misim/sim/internal/parallel"
+)
+
+// refine turns hits into findings, the gravest first and as many as the budget allows.
+func (h *hunter) refine(ctx context.Context, s *Summary) error {
+	const always, mostAtOnce = 3, 32
+	long, err := h.longer(ctx)
+	if err != nil {
+		return err
+	}
+	waiting := make([]Finding, len(h.hits))
+	for i, found := range h.hits {
+		f := Finding{set: found.set, Faults: h.space.faults(found.set), Share: 1, FoundAfter: found.after, Harm: rounded(h.outcomes[found.set].damage)}
+		f.Cause, f.grave = h.cause(f.Faults), h.outcomes[found.set].unrecovered
+		waiting[i] = f
+	}
+	h.rank(waiting)
+	for len(waiting) > 0 {
+		n := min(max(h.left()/h.runsPerFinding(), always-len(s.Findings)), mostAtOnce, len(waiting))
+		if n <= 0 {
+			break
+		}
+		err := parallel.Each(ctx, n, h.Jobs, func(ctx context.Context, _, i int) error {
+			t := trial{hunter: h, ctx: ctx}
+			t.refine(&waiting[i], long)
+			return t.err
+		})
+		if err != nil {
+			return err
+		}
+		s.Findings, waiting = append(s.Findings, waiting[:n]...), waiting[n:]
+		h.report(float64(len(waiting) * h.runsPerFinding()))
+	}
+	h.rank(s.Findings)
+	s.Findings = distinct(s.Findings)
+	for _, f := range waiting {
+		s.Unrefined = append(s.Unrefined, f.Faults)
+	}
+	return nil
+}
+
+func (t *trial) refine(f *Finding, long *model.Experiment) {
+	f.set, f.Faults = t.minimize(f.set)
+	f.Collapse = t.collapse(f.set, long)
+	f.grave, f.Cause, f.Experiment = f.Collapse != nil, rounded(t.cause(f.Faults)), t.experiment(t.calm, f.Faults)
+	f.Recovers, f.Missed, f.Runs = !f.grave, []sim.Verdict{}, t.Confirmations
+	if run := t.run(t.calm, f.Faults, t.seeds[0]); run != nil {
+		f.Hurt, f.Missed = rounded(run.Impact.Share), slices.DeleteFunc(run.Objectives, func(v sim.Verdict) bool { return v.Met })
+	}
+	broken := 0
+	for i := range t.Confirmations {
+		if t.breaks(f.Faults, t.Seed+shrinkSeeds+int64(i)) {
+			broken++
+		}
+	}
+	f.Share = float64(broken) / float64(t.Confirmations)
+}
+
+// experiment returns the experiment that repeats the search's run of some faults.
+func (h *hunter) experiment(e *model.Experiment, faults []model.Fault) *model.Experiment {
+	own := *e
+	own.Faults, own.Meta.Seed = faults, new(h.seeds[0])
+	return &own
+}
+
+// rank orders findings: those without recovery first, then by harm over cause. The best for each
+// group of targets comes before all the others, so that the first few are different weaknesses.
+func (h *hunter) rank(findings []Finding) {
+	weight := func(f *Finding) float64 { return f.Harm * f.Share / max(f.Cause, 1e-9) }
+	order := func(a, b bool) int {
+		if a == b {
+			return 0
+		}
+		if a {
+			return -1
+		}
+		return 1
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(order(a.grave, b.grave), cmp.Compare(weight(&b), weight(&a)))
+	})
+	seen := map[set]bool{}
+	for i := range findings {
+		targets := h.space.targets(findings[i].set)
+		findings[i].Variant, seen[targets] = seen[targets], true
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return order(!a.Variant, !b.Variant) })
+}
+
+// distinct leaves out the findings that shrinking has made the same as an earlier one.
+func distinct(findings []Finding) []Finding {
+	seen := map[set]bool{}
+	return slices.DeleteFunc(findings, func(f Finding) (again bool) {
+		again, seen[f.set] = seen[f.set], true
+		return again
+	})
+}
+
+// rounded drops the noise of binary fractions.
+func rounded(x float64) float64 { return math.Round(x*1e6) / 1e6 }
