@@ -1,0 +1,167 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/misim/misim/cmd/misim/internal/saved"
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/report"
+)
+
+// compareCommand is misim compare.
+type compareCommand struct {
+	outputs outputs
+	limits  []string
+	figures figureFormats
+}
+
+func newCompareCommand() *cobra.Command {
+	c := new(compareCommand)
+	command := &cobra.Command{
+		Use:   "compare RUN RUN...",
+		Short: "Set finished runs side by side, against the first",
+		Long:  "Set finished runs side by side, against the first. A RUN is the folder that a run wrote, or a file saved from --json.",
+		Example: `  misim compare before after --open
+  misim compare main branch --max-regression p99=10% --max-regression availability=0.1%`,
+		Args: cobra.MinimumNArgs(2),
+		RunE: c.run,
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringSliceVar(&c.limits, "max-regression", nil, "exit with 3 if a run is worse than the first by more than `METRIC=AMOUNT`, such as p99=10%")
+	c.outputs.add(flags)
+	c.figures.add(flags)
+	flags.Lookup("progress").Hidden = true // accepted as everywhere, with nothing to wait for
+	return command
+}
+
+func (c *compareCommand) run(command *cobra.Command, paths []string) error {
+	var limits []report.RegressionLimit
+	for _, text := range c.limits {
+		limit, err := report.ParseRegressionLimit(text)
+		if err != nil {
+			return usageError("--max-regression: " + err.Error())
+		}
+		limits = append(limits, limit)
+	}
+	runs, err := readRuns(command, paths)
+	if err != nil {
+		return err
+	}
+	if _, err := saved.Summary(filepath.Join(c.outputs.exact, summaryName)); err == nil && c.outputs.exact != "" {
+		return usageError(c.outputs.exact + " holds a run, whose files the comparison would replace; choose another folder")
+	}
+	comparison, err := report.Compare(runs, limits)
+	if err != nil {
+		return err
+	}
+	if err := c.deliver(command, comparison); err != nil || comparison.Passed() {
+		return err
+	}
+	return &exitError{code: exitMissed}
+}
+
+func (c *compareCommand) deliver(command *cobra.Command, comparison *report.Comparison) error {
+	folder, err := c.outputs.folder("comparison", pageName, summaryName, markdownName)
+	if err != nil {
+		return err
+	}
+	defer folder.Discard()
+	var page bytes.Buffer
+	err = cmp.Or(
+		folder.Write(pageName, func(w io.Writer) error { return comparison.Page(io.MultiWriter(w, &page)) }),
+		folder.Write(summaryName, func(w io.Writer) error { return report.JSON(w, comparison) }),
+		folder.Write(markdownName, comparison.Markdown))
+	if err == nil && len(c.figures) > 0 {
+		err = c.figures.stage(command, folder, comparison.Figures())
+	}
+	if err == nil {
+		err = commitUnlessInterrupted(command, folder)
+	}
+	if err != nil {
+		return err
+	}
+	c.outputs.show(command, folder, page.Bytes())
+	if c.outputs.json {
+		return report.JSON(command.OutOrStdout(), comparison)
+	}
+	if err := comparison.Text(command.OutOrStdout()); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(command.OutOrStdout(), "\nReport: %s\n", printable(filepath.Join(folder.Path, pageName)))
+	return err
+}
+
+// readRuns reads every run, and reports what is wrong with all of them at once.
+func readRuns(command *cobra.Command, paths []string) ([]report.Run, error) {
+	var runs []report.Run
+	var problems model.Problems
+	var places []string
+	for _, path := range paths {
+		if name := filepath.Base(path); slices.Contains([]string{summaryName, pageName, markdownName, seriesName}, name) {
+			path = filepath.Dir(path)
+		}
+		run, err := readRun(command, path)
+		if found, ok := errors.AsType[model.Problems](err); ok {
+			problems = append(problems, found...)
+		}
+		runs, places = append(runs, run), append(places, path)
+	}
+	for i, label := range runLabels(places) {
+		runs[i].Label = label
+	}
+	return runs, problems.Err()
+}
+
+// readRun reads a run's folder, in which only the summary has to be, or a summary by itself. Its error is a model.Problems.
+func readRun(command *cobra.Command, path string) (run report.Run, err error) {
+	if info, statErr := os.Stat(path); statErr != nil || !info.IsDir() {
+		run.Summary, err = saved.Summary(path)
+		return run, err
+	}
+	if run.Summary, err = saved.Summary(filepath.Join(path, summaryName)); err != nil {
+		return run, err
+	}
+	if _, absent := os.Stat(filepath.Join(path, seriesName)); absent != nil {
+		warn(command, path+" has no "+seriesName+", so the charts leave it out")
+	} else if run.Series, err = saved.Series(filepath.Join(path, seriesName)); err != nil {
+		return run, err
+	}
+	if run.Model, err = model.Load(filepath.Join(path, architectureCopy), filepath.Join(path, experimentCopy)); err != nil {
+		reason, _, _ := strings.Cut(err.Error(), "\n")
+		warn(command, "the inputs are not compared: "+reason)
+	}
+	return run, nil
+}
+
+// runLabels names runs by the ends of their paths, as many parts as it takes to tell them apart.
+func runLabels(paths []string) []string {
+	const mostParts = 4
+	labels := make([]string, len(paths))
+	for n := 1; n <= mostParts; n++ {
+		for i, path := range paths {
+			if whole, err := filepath.Abs(path); err == nil {
+				path = whole
+			}
+			parts := strings.Split(filepath.ToSlash(path), "/")
+			labels[i] = strings.Join(parts[max(len(parts)-n, 0):], "/")
+		}
+		if len(slices.Compact(slices.Sorted(slices.Values(labels)))) == len(labels) {
+			return labels
+		}
+	}
+	for i, label := range labels {
+		labels[i] = fmt.Sprintf("%d: %s", i+1, filepath.Base(label))
+	}
+	return labels
+}

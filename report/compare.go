@@ -1,0 +1,229 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/report/internal/text"
+	"github.com/misim/misim/sim"
+)
+
+// Run is a finished run to compare.
+type Run struct {
+	// Label tells it from the others.
+	Label   string
+	Summary *sim.Summary
+	// Series needs only Time and Total. It may be nil, and so may Model.
+	Series *sim.Series
+	Model  *model.Model
+}
+
+// Comparison sets runs side by side. The first is the baseline, and every list of values has one for each run.
+type Comparison struct {
+	Runs []string `json:"runs"`
+	// Differences is null if the inputs of a run are unknown.
+	Differences []Difference `json:"differences"`
+	// Metrics holds the figures over all entries. One that does not exist, or never came, is null.
+	Metrics map[string][]*float64 `json:"metrics"`
+	// Regressions has a verdict for each limit and each run but the first.
+	Regressions []Regression `json:"regressions"`
+
+	runs []Run
+}
+
+// Compare compares two runs or more, and judges the later ones by the limits.
+func Compare(runs []Run, limits []RegressionLimit) (*Comparison, error) {
+	c := &Comparison{runs: runs, Metrics: map[string][]*float64{}, Regressions: []Regression{}}
+	for _, run := range runs {
+		c.Runs = append(c.Runs, run.Label)
+		for _, m := range comparedMetrics() {
+			c.Metrics[m.name] = append(c.Metrics[m.name], finiteOrNil(m.of(run.Summary, &run.Summary.Total)))
+		}
+	}
+	for _, run := range runs[1:] {
+		for _, limit := range limits {
+			regression, err := limit.judge(&runs[0], &run)
+			if err != nil {
+				return nil, err
+			}
+			c.Regressions = append(c.Regressions, regression)
+		}
+	}
+	var err error
+	c.Differences, err = inputDifferences(runs)
+	return c, err
+}
+
+func finiteOrNil(x float64) *float64 {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return nil
+	}
+	return &x
+}
+
+// Passed reports whether every run kept within every limit.
+func (c *Comparison) Passed() bool {
+	return !slices.ContainsFunc(c.Regressions, func(r Regression) bool { return r.Exceeded })
+}
+
+func (c *Comparison) title() string {
+	if len(c.Runs) == 2 {
+		return c.Runs[1] + " against " + c.Runs[0]
+	}
+	return text.Plural(len(c.Runs)-1, "run") + " against " + c.Runs[0]
+}
+
+func (c *Comparison) verdict() (string, text.Tone) {
+	exceeded := len(slices.DeleteFunc(slices.Clone(c.Regressions), func(r Regression) bool { return !r.Exceeded }))
+	base := &c.runs[0].Summary.Total
+	last := slices.MinFunc(c.runs[1:], func(a, b Run) int { return cmp.Compare(a.Summary.Total.Success(), b.Summary.Total.Success()) })
+	worst := &last.Summary.Total
+	move := func(what, from, to string) string {
+		if from == to {
+			return what + " stayed at " + to
+		}
+		return what + " went from " + from + " to " + to
+	}
+	sentence := move("Success", text.Percent(base.Success()), text.Percent(worst.Success()))
+	if base.Latency != nil && worst.Latency != nil {
+		sentence += ", and " + move("p99", text.Seconds(base.Latency.P99), text.Seconds(worst.Latency.P99))
+	}
+	if len(c.runs) > 2 {
+		sentence += " in " + last.Label + ", the least successful"
+	}
+	switch {
+	case exceeded > 0:
+		return fmt.Sprintf("%s went beyond the limit. %s.", text.Plural(exceeded, "regression"), sentence), text.Bad
+	case len(c.Regressions) > 0:
+		return "No regression went beyond its limit. " + sentence + ".", text.Good
+	}
+	return sentence + ".", ""
+}
+
+// sideBySide returns a table with a column for each run and, from the second on, one for its change.
+func (c *Comparison) sideBySide(first string) text.Table {
+	t := text.Table{Head: []string{first, c.Runs[0]}}
+	for _, label := range c.Runs[1:] {
+		t.Head = append(t.Head, label, "Change")
+	}
+	return t
+}
+
+// metricRow returns a row of a sideBySide table.
+func (c *Comparison) metricRow(name string, m *comparedMetric, of func(*sim.Summary) float64) []text.Cell {
+	base := of(c.runs[0].Summary)
+	row := []text.Cell{text.Word(name), text.Figure(base, m.text)}
+	for _, run := range c.runs[1:] {
+		value := of(run.Summary)
+		row = append(row, text.Figure(value, m.text), m.change(base, value))
+	}
+	return row
+}
+
+// metricTable has the figures of an entry operation, or of all for "". It leaves out those that are zero in every run.
+func (c *Comparison) metricTable(entry string) text.Table {
+	t := c.sideBySide("Figure")
+	for _, m := range comparedMetrics() {
+		of := func(s *sim.Summary) float64 { return m.in(s, entry) }
+		matters := slices.ContainsFunc(c.runs, func(run Run) bool { return of(run.Summary) != 0 })
+		if m.title != "" && (m.ofEntry || entry == "") && (matters || m.higherIsBetter) {
+			t.Add(c.metricRow(m.title, &m, of)...)
+		}
+	}
+	return t
+}
+
+func (c *Comparison) differenceTable(most, widest int) text.Table {
+	t := text.Table{Head: append([]string{"Input"}, c.Runs...)}
+	for _, d := range upTo(c.Differences, most) {
+		row := []text.Cell{text.Word(d.Path)}
+		for _, value := range d.Values {
+			cell := text.Word(text.Shorten(value, widest))
+			if value == absentInput {
+				cell.Tone = text.Muted
+			}
+			row = append(row, cell)
+		}
+		t.Add(row...)
+	}
+	return t
+}
+
+// differenceNote says what a differenceTable of the given length does not.
+func (c *Comparison) differenceNote(most int) string {
+	switch {
+	case c.Differences == nil:
+		return "The inputs were not compared: a run lacks them."
+	case len(c.Differences) == 0:
+		return "The inputs are the same."
+	}
+	return leftOut(len(c.Differences), most, "differences")
+}
+
+func (c *Comparison) regressionTable() text.Table {
+	t := text.Table{Head: []string{"Verdict", "Limit", "Run", "Finding"}}
+	for _, r := range c.Regressions {
+		verdict := text.Word("✓ within").Toned(text.Good)
+		if r.Exceeded {
+			verdict = text.Word("✗ beyond").Toned(text.Bad)
+		}
+		t.Add(verdict, text.Word(r.Limit), text.Word(r.Run), text.Word(r.Text))
+	}
+	return t
+}
+
+// objectiveTable has a row for each objective that any run has.
+func (c *Comparison) objectiveTable() text.Table {
+	t := text.Table{Head: append([]string{"Objective"}, c.Runs...)}
+	rows := map[string][]text.Cell{}
+	for i, run := range c.runs {
+		for _, v := range run.Summary.Objectives {
+			name := objectiveText(&v.Objective)
+			if rows[name] == nil {
+				rows[name] = append([]text.Cell{text.Word(name)}, slices.Repeat([]text.Cell{text.Word(text.None)}, len(c.runs))...)
+				t.Add(rows[name]...)
+			}
+			cell := verdictWord(v.Met)
+			if v.Value != nil {
+				cell.Text += ": " + metricFormat(v.Metric)(*v.Value)
+			}
+			rows[name][i+1] = cell
+		}
+	}
+	return t
+}
+
+// brief returns the parts of the short forms, given how they write a table.
+func (c *Comparison) brief(write func(*text.Table) string) (parts []string) {
+	const mostDifferences, widest = 12, 60
+	for _, t := range []text.Table{c.regressionTable(), c.metricTable(""), c.objectiveTable(), c.differenceTable(mostDifferences, widest)} {
+		if len(t.Rows) > 0 {
+			parts = append(parts, write(&t))
+		}
+	}
+	if note := c.differenceNote(mostDifferences); note != "" {
+		parts = append(parts, note+"\n")
+	}
+	return parts
+}
+
+// Text writes the comparison for a terminal.
+func (c *Comparison) Text(w io.Writer) error {
+	verdict, _ := c.verdict()
+	head := []string{text.Wrap("", c.title(), proseWidth), text.Wrap("", verdict, proseWidth)}
+	_, err := io.WriteString(w, strings.Join(append(head, c.brief((*text.Table).Terminal)...), "\n"))
+	return err
+}
+
+// Markdown writes the comparison, short enough for a comment on a pull request.
+func (c *Comparison) Markdown(w io.Writer) error {
+	verdict, _ := c.verdict()
+	head := []string{"### " + text.Markdown(c.title()) + "\n", "**" + text.Markdown(verdict) + "**\n"}
+	_, err := io.WriteString(w, strings.Join(append(head, c.brief((*text.Table).Markdown)...), "\n"))
+	return err
+}
