@@ -85,7 +85,9 @@ func requestsOf(s *sim.Summary, entry string) *sim.Entry {
 	return new(s.Entries[entry])
 }
 
-func (m *comparedMetric) in(s *sim.Summary, entry string) float64 { return m.of(s, requestsOf(s, entry)) }
+func (m *comparedMetric) in(s *sim.Summary, entry string) float64 {
+	return m.of(s, requestsOf(s, entry))
+}
 
 func (m *comparedMetric) text(x float64) string {
 	switch {

@@ -121,7 +121,7 @@ func (v sweepView) effectTables() []page.Block {
 	if len(tables) == 0 {
 		return nil
 	}
-	return []page.Block{tables, page.Note("The share of a metric's variance over all runs that each parameter explains by itself, "+
+	return []page.Block{tables, page.Note("The share of a metric's variance over all runs that each parameter explains by itself, " +
 		"and the least and greatest mean along it. The rest of the variance comes from their interplay and from the seeds.")}
 }
 

@@ -27,6 +27,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newDemoCommand())
 	root.AddCommand(newInitCommand())
 	root.AddCommand(newCheckCommand())
+	root.AddCommand(newCompareCommand())
 	root.AddCommand(newSweepCommand())
 	root.AddCommand(newConvertCommand())
 	root.AddCommand(newImportCommand())
