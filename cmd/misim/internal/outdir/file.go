@@ -20,7 +20,10 @@ type file struct {
 func stage(name, path string) (*file, error) {
 	f := &file{name: name, path: path, digest: sha256.New()}
 	f.temporary = filepath.Join(filepath.Dir(path), ".misim-"+rand.Text()[:10]+".tmp")
-	return f, f.flush()
+	if err := os.WriteFile(f.temporary, nil, 0o666); err != nil {
+		return nil, failure(path, err)
+	}
+	return f, nil
 }
 
 // Write keeps its first error, and Commit returns it.
@@ -47,8 +50,9 @@ func (f *file) flush() error {
 	return f.err
 }
 
+// appendTo never creates the file: one that has been removed would come back without its beginning.
 func appendTo(path string, data []byte) error {
-	out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	out, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}

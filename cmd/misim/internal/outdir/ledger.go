@@ -9,6 +9,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
 )
 
 // ledgerName is the file in which a folder lists the checksums of what misim has
@@ -25,8 +29,9 @@ func (e *ForeignError) Error() string {
 
 // Check fails as Commit would if the named files were staged, so that a long run can be refused before it starts.
 func (f *Folder) Check(names ...string) error {
+	l := ledger{folder: f.Path}
 	for _, name := range names {
-		if err := f.checkOwner(name, nil); err != nil {
+		if err := l.checkOwner(name, nil); err != nil {
 			return err
 		}
 	}
@@ -39,9 +44,44 @@ func (f *Folder) Check(names ...string) error {
 	return err
 }
 
+// A ledger is what has been read of a folder's ledger file.
+type ledger struct {
+	folder  string
+	entries map[string]bool
+}
+
+// open locks the ledger file until it is closed, where the file system has locks. Those of some clusters do not.
+func (l *ledger) open(flag int) (io.ReadWriteCloser, error) {
+	path := filepath.Join(l.folder, ledgerName)
+	locked, err := lockedfile.OpenFile(path, flag, 0o666)
+	if errors.Is(err, errors.ErrUnsupported) || errors.Is(err, syscall.ENOLCK) {
+		return os.OpenFile(path, flag, 0o666)
+	}
+	return locked, err
+}
+
+// has looks again before it says no, as another run may just have added the entry.
+func (l *ledger) has(entry string) bool {
+	if !l.entries[entry] {
+		if in, err := l.open(os.O_RDONLY); err == nil { // without one, nothing is ours
+			l.read(in)
+			_ = in.Close()
+		}
+	}
+	return l.entries[entry]
+}
+
+func (l *ledger) read(in io.Reader) {
+	text, _ := io.ReadAll(in)
+	l.entries = map[string]bool{}
+	for line := range strings.SplitSeq(string(text), "\n") {
+		l.entries[line] = true
+	}
+}
+
 // checkOwner accepts a file that is absent, is in the ledger, or has the very content that is to be written.
-func (f *Folder) checkOwner(name string, next []byte) error {
-	path := filepath.Join(f.Path, name)
+func (l *ledger) checkOwner(name string, next []byte) error {
+	path := filepath.Join(l.folder, name)
 	info, err := os.Lstat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -56,37 +96,40 @@ func (f *Folder) checkOwner(name string, next []byte) error {
 	if err != nil {
 		return failure(path, err)
 	}
-	ledger, _ := os.ReadFile(filepath.Join(f.Path, ledgerName)) // without one, nothing is ours
-	if !bytes.Equal(sum, next) && !bytes.Contains(ledger, entry(sum, name)) {
+	if !bytes.Equal(sum, next) && !l.has(entry(sum, name)) {
 		return &ForeignError{path}
 	}
 	return nil
 }
 
 // claim checks that the staged files may take their places, and enters them in the ledger.
-func (f *Folder) claim() error {
-	path := filepath.Join(f.Path, ledgerName)
-	ledger, _ := os.ReadFile(path)
-	var entries []byte
+// Until the result is closed other runs wait, so the folder never ends up with some files of each.
+func (f *Folder) claim() (io.Closer, error) {
+	l := ledger{folder: f.Path}
 	for _, staged := range f.staged {
-		sum := staged.digest.Sum(nil)
-		if err := f.checkOwner(staged.name, sum); err != nil {
-			return err
-		}
-		if line := entry(sum, staged.name); !bytes.Contains(ledger, line) {
-			entries = append(entries, line...)
+		if err := l.checkOwner(staged.name, staged.digest.Sum(nil)); err != nil {
+			return nil, err
 		}
 	}
-	if len(entries) == 0 {
-		return nil
+	file, err := l.open(os.O_RDWR | os.O_CREATE | os.O_APPEND)
+	if err != nil {
+		return nil, failure(filepath.Join(f.Path, ledgerName), err)
 	}
-	if err := appendTo(path, entries); err != nil {
-		return failure(path, err)
+	l.read(file)
+	var lines []byte
+	for _, staged := range f.staged {
+		if line := entry(staged.digest.Sum(nil), staged.name); !l.entries[line] {
+			lines = append(append(lines, '\n'), line...) // the line end comes first, in case a crash cut the last line short
+		}
 	}
-	return nil
+	if _, err := file.Write(lines); err != nil {
+		_ = file.Close()
+		return nil, failure(filepath.Join(f.Path, ledgerName), err)
+	}
+	return file, nil
 }
 
-func entry(sum []byte, name string) []byte { return fmt.Appendf(nil, "%x %s\n", sum[:16], name) }
+func entry(sum []byte, name string) string { return fmt.Sprintf("%x %s", sum[:16], name) }
 
 func checksum(path string) ([]byte, error) {
 	in, err := os.Open(path)

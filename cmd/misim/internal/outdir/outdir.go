@@ -95,14 +95,19 @@ func (f *Folder) WriteBytes(name string, content []byte) error {
 // that is not misim's, it puts none, and the error is a *ForeignError.
 func (f *Folder) Commit() error {
 	defer f.Discard()
+	if len(f.staged) == 0 {
+		return nil
+	}
 	for _, staged := range f.staged {
 		if err := staged.flush(); err != nil {
 			return err
 		}
 	}
-	if err := f.claim(); err != nil {
+	claim, err := f.claim()
+	if err != nil {
 		return err
 	}
+	defer claim.Close()
 	for _, staged := range f.staged {
 		if err := os.Rename(staged.temporary, staged.path); err != nil {
 			return failure(staged.path, err)
