@@ -67,7 +67,7 @@ func FuzzSetting(f *testing.F) {
 	for _, seed := range [][2]string{
 		{"shop.buy.dependencies[db.get].retry.attempts", "2"}, {"microservices[1]", "none"}, {"generators[0]", "{operation: get, users: 3}"},
 		{"shop.labels.a.b", "c"}, {"db.get.demand.stddev", "1"}, {"faults", "[{kind: kill, service: db}]"}, {"db.capacity", "1e-320"},
-		{"load", "1e308"}, {"simulation_meta_data", "none"}, {"db.get.dependencies", "[{oneOf: [{delay: 1, weight: 1e308}, {operation: get, weight: 1e308}]}]"},
+		{"load", "1e308"}, {"shop.labels.a", "\xe9"}, {"simulation_meta_data", "none"}, {"db.get.dependencies", "[{oneOf: [{delay: 1, weight: 1e308}, {operation: get, weight: 1e308}]}]"},
 	} {
 		f.Add(seed[0], seed[1])
 	}

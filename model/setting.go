@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/misim/misim/model/internal/doc"
 )
@@ -36,6 +37,8 @@ func (s Setting) apply(architecture, experiment *doc.Log) {
 	target, err := findPlace(s.Path, architecture.Root, experiment.Root)
 	if doc.Fold(s.Path) == "dialect" {
 		err = errors.New("the dialect decides how the files are read, so it cannot be set afterwards; use --dialect")
+	} else if !utf8.ValidString(s.String()) {
+		err = errors.New("this is not UTF-8 text")
 	}
 	if err != nil {
 		architecture.Errors = append(architecture.Errors, Problem{File: s.String(), Message: err.Error()})
