@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"io"
 	"math"
 
@@ -47,7 +48,7 @@ func newRunPage(result *sim.Result) *runPage {
 	r := newReview(result)
 	p := &runPage{run: r, minimal: r.Experiment.Meta.Report == model.MinimalReport, marks: faultMarks(&r.Summary), anchors: map[string]bool{}}
 	p.Kind, p.Title, p.Description, p.Facts = "Simulation report", r.title(), r.Experiment.Meta.Description, r.facts()
-	if r.Model != "" {
+	if r.Model != "" && r.Model != r.Name {
 		p.Facts = append([]string{r.Model}, p.Facts...)
 	}
 	p.Verdict, p.Tone = r.verdict()
@@ -70,7 +71,7 @@ func (p *runPage) table(id, title string, t text.Table, notes ...string) []page.
 		return nil
 	}
 	p.anchors[id] = true
-	blocks := []page.Block{page.Table{ID: id, Title: title, Table: t}}
+	blocks := []page.Block{page.Table{ID: id, Title: title, Table: t, Total: id == "entries" && len(t.Rows) > 1}}
 	for _, note := range notes {
 		if note != "" {
 			blocks = append(blocks, page.Note(note))
@@ -122,9 +123,9 @@ func (p *runPage) tiles() page.Tiles {
 	}
 	latency := latencyOf(&r.Total)
 	tiles := page.Tiles{hurt, when,
-		{Label: "Availability", Value: text.Percent(r.Total.Availability()), Detail: text.Percent(ratio(r.Total.Degraded, max(r.Total.Sent, 1))) + " degraded"},
+		{Label: "Availability", Value: text.Percent(r.Total.Availability()), Detail: text.Percent(r.Total.Availability()-r.Total.Success()) + " degraded"},
 		{Label: "p99 of succeeded", Value: text.Seconds(latency.P99), Detail: "median " + text.Seconds(latency.P50)}}
-	if last := lastFault(&r.Summary); last != nil && r.Impact.Hurt > 0 {
+	if last := lastFault(&r.Summary); last != nil && (r.found("recovery") || r.found("collapse")) {
 		recovery := page.Tile{Label: "Recovery", Value: text.Seconds(text.Value(last.Recovery)), Detail: "after the last fault"}
 		if last.Recovery == nil {
 			recovery.Value, recovery.Detail, recovery.Tone = "None", "before the run ended", text.Bad
@@ -175,9 +176,9 @@ func (p *runPage) sentence(f sim.Finding) page.Sentence {
 		"backlog":       {"Backlog", text.Warn, []string{"backlog", "queues"}},
 		"recovery":      {"Recovery", text.Good, []string{"load", "faults"}},
 	}[f.Kind]
-	sentence := page.Sentence{Tag: kind.tag, Tone: kind.tone, Text: f.Text, Link: "#" + service, LinkText: "Show"}
-	if sentence.Tag == "" {
-		sentence.Tag = f.Kind
+	sentence := page.Sentence{Tag: cmp.Or(kind.tag, f.Kind), Tone: kind.tone, Text: f.Text, Link: "#" + service, LinkText: "Show"}
+	if f.Kind == "impact" {
+		_, sentence.Tone = p.run.harm()
 	}
 	for _, id := range kind.evidence {
 		if p.anchors[id] {

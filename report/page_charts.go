@@ -71,7 +71,7 @@ func (p *runPage) level(name string, color chart.Color, style chart.Style, value
 // failureRates returns a stacked series for each cause. A cause has one colour wherever it can.
 func (p *runPage) failureRates(failures map[sim.Cause][]float64) (series []chart.Series) {
 	usual := map[sim.Cause]chart.Color{
-		sim.Timeout: chart.Red, sim.Error: chart.Pink, sim.Rejected: chart.Amber, sim.BreakerOpen: chart.Green,
+		sim.Timeout: chart.Red, sim.Error: chart.Sky, sim.Rejected: chart.Pink, sim.BreakerOpen: chart.Amber,
 		sim.Unavailable: chart.Violet, sim.Killed: chart.Ink, sim.Cancelled: chart.Grey,
 	}
 	var taken []chart.Color
@@ -80,7 +80,7 @@ func (p *runPage) failureRates(failures map[sim.Cause][]float64) (series []chart
 			taken = append(taken, color)
 		}
 	}
-	free := slices.DeleteFunc([]chart.Color{chart.Sky, chart.Pink, chart.Green, chart.Amber, chart.Red, chart.Violet, chart.Grey, chart.Blue},
+	free := slices.DeleteFunc([]chart.Color{chart.Green, chart.Sky, chart.Pink, chart.Amber, chart.Red, chart.Violet, chart.Grey, chart.Blue},
 		func(c chart.Color) bool { return slices.Contains(taken, c) })
 	for _, cause := range sim.Causes() {
 		if failures[cause] == nil {
@@ -139,7 +139,7 @@ func (p *runPage) loadChart(id string, s *sim.EntrySeries) *chart.Chart {
 func (p *runPage) latencyChart(id, entry string, s *sim.EntrySeries) *chart.Chart {
 	return &chart.Chart{
 		ID: id, Title: "Response time of succeeded requests", Y: chart.Axis{Label: "Response time", Unit: chart.Seconds},
-		Series: []chart.Series{p.level("p99", chart.Pink, chart.Line, s.P99), p.level("p95", chart.Sky, chart.Line, s.P95), p.level("p50", chart.Blue, chart.Line, s.P50)},
+		Series: []chart.Series{p.level("p50", chart.Blue, chart.Line, s.P50), p.level("p95", chart.Sky, chart.Line, s.P95), p.level("p99", chart.Pink, chart.Line, s.P99)},
 		Limits: p.limits(entry, s.P99, "p50", "p95", "p99"),
 	}
 }

@@ -81,7 +81,7 @@ func (p *runPage) serviceCharts(s *reviewedService) page.Columns {
 	}
 	return page.Columns{
 		add("cpu", "CPU", chart.Axis{Unit: chart.Share, Max: 1}, p.level("used", chart.Blue, chart.Line, series.Utilization)),
-		add("open", "Open calls", chart.Axis{Label: "Open", Unit: "calls"},
+		add("open", "Open and queued", chart.Axis{Label: "Open", Unit: "calls"},
 			p.level("open", chart.Blue, chart.Line, series.Open), p.level("queued", chart.Amber, chart.Line, series.Queued)),
 		add("calls", "Calls and failures", chart.Axis{Label: "Rate", Unit: "calls/s"},
 			append(p.failureRates(series.Failures), p.rate("arrived", chart.Blue, chart.Line, series.Calls))...),

@@ -23,7 +23,7 @@ func (p *runPage) timeline() []page.Block {
 		if rows := slices.Concat(p.faultLanes(), p.breakerLanes(), p.hurtLane()); len(rows) > 0 {
 			blocks = append(blocks, p.lanes(&chart.Lanes{ID: "events", Title: "Events", X: chart.Time(r.Duration), Rows: rows}))
 		}
-		blocks = slices.Concat(blocks, p.requestCharts(), p.queueCharts(), p.cacheCharts())
+		blocks = slices.Concat(blocks, p.requestCharts(), p.cpuChart(), p.queueCharts(), p.cacheCharts())
 		note := "Requests count as offered when they are sent, and as succeeded, degraded or failed when they end."
 		if p.marks != nil {
 			note += " Violet marks the faults."
@@ -50,8 +50,41 @@ func (p *runPage) requestCharts() []page.Block {
 	if len(total.Failures) > 0 {
 		blocks = append(blocks, p.overTime("failures", &chart.Chart{ID: "failures", Title: "Failures by cause", Small: true,
 			Y: chart.Axis{Label: "Failures", Unit: "requests/s"}, Series: p.failureRates(total.Failures)}))
+	} else if hidden := p.callFailures(); len(hidden) > 0 {
+		blocks = append(blocks, p.overTime("failures", &chart.Chart{ID: "failures", Title: "Failed calls by cause, none of which failed a request",
+			Small: true, Y: chart.Axis{Label: "Failures", Unit: "calls/s"}, Series: p.failureRates(hidden)}))
 	}
 	return blocks
+}
+
+// callFailures sums the failures that began at any service.
+func (p *runPage) callFailures() map[sim.Cause][]float64 {
+	sums := map[sim.Cause][]float64{}
+	for _, s := range p.run.Series.Services {
+		for cause, counts := range s.Failures {
+			if sums[cause] == nil {
+				sums[cause] = make([]float64, len(counts))
+			}
+			for i, n := range counts {
+				sums[cause][i] += n
+			}
+		}
+	}
+	return sums
+}
+
+func (p *runPage) cpuChart() []page.Block {
+	const most = 4
+	c := &chart.Chart{ID: "cpu", Title: "CPU", Small: true, Y: chart.Axis{Label: "CPU", Unit: chart.Share, Max: 1}}
+	for i, s := range upTo(p.run.services, most) {
+		c.Series = append(c.Series, p.level(s.config.Name, chart.Nth(i), chart.Line, p.run.Series.Services[s.config.Name].Utilization))
+	}
+	if len(p.run.services) > most {
+		c.Title = "CPU of the services that mattered most"
+	} else if len(c.Series) == 1 {
+		c.Title = "CPU of " + c.Series[0].Name
+	}
+	return []page.Block{p.overTime("cpu", c)}
 }
 
 func (p *runPage) queueCharts() []page.Block {
@@ -133,7 +166,7 @@ func (p *runPage) breakerLanes() []chart.Lane {
 		if owner := p.run.owners[b.Target]; owner != nil && owner.config.Name == b.Service {
 			name = "breaker of " + b.Target
 		}
-		span, state := chart.Span{From: b.From, To: b.To, Color: chart.Green}, "open"
+		span, state := chart.Span{From: b.From, To: b.To, Color: chart.Amber}, "open"
 		if b.HalfOpen {
 			span.Faint, state = true, "half open"
 		}

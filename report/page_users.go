@@ -16,7 +16,7 @@ func (p *runPage) users() []page.Block {
 	entries := upTo(r.entries, mostEntries)
 	return slices.Concat(
 		p.table("entries", "Requests", r.entryTable(entries), p.otherLatencies(), leftOut(len(r.entries), mostEntries, "entries")),
-		p.entryFolds(),
+		p.entryCharts(),
 		p.roots(),
 		p.breakdown(entries))
 }
@@ -33,20 +33,23 @@ func (p *runPage) otherLatencies() string {
 	return note
 }
 
-func (p *runPage) entryFolds() (blocks []page.Block) {
+func (p *runPage) entryCharts() []page.Block {
 	const most = 8
 	r := p.run
 	if p.minimal || r.Series == nil || len(r.entries) < 2 {
 		return nil
 	}
-	for i, name := range upTo(r.entries, most) {
-		e, series, id := r.Entries[name], r.Series.Entries[name], fmt.Sprintf("entry-%d", i+1)
-		load, latency := p.loadChart(id+"-load", &series), p.latencyChart(id+"-latency", name, &series)
-		load.Small, latency.Small, load.Title, latency.Title = true, true, "Load", "Response time"
-		blocks = append(blocks, page.Fold{ID: id, Title: name, Detail: text.Percent(e.Success()) + " succeeded",
-			Blocks: []page.Block{page.Columns{p.overTime("load-"+name, load), p.overTime("latency-"+name, latency)}}})
+	fold := page.Fold{ID: "entry-charts", Title: "Each entry over time"}
+	if len(r.entries) > most {
+		fold.Detail = fmt.Sprintf("the first %d of the table", most)
 	}
-	return blocks
+	for i, name := range upTo(r.entries, most) {
+		series, id := r.Series.Entries[name], fmt.Sprintf("entry-%d", i+1)
+		load, latency := p.loadChart(id+"-load", &series), p.latencyChart(id+"-latency", name, &series)
+		load.Small, latency.Small, load.Title, latency.Title = true, true, "Load on "+name, "Response time"
+		fold.Blocks = append(fold.Blocks, page.Columns{p.overTime("load-"+name, load), p.overTime("latency-"+name, latency)})
+	}
+	return []page.Block{fold}
 }
 
 func (p *runPage) roots() []page.Block {
@@ -88,7 +91,7 @@ func (p *runPage) breakdown(entries []string) []page.Block {
 	for _, key := range keys {
 		t.Head = append(t.Head, key.Name)
 	}
-	bars := &chart.Lanes{ID: "time", Title: title, Tree: true, X: chart.Axis{Label: "Mean response time", Unit: chart.Seconds}, Legend: keys}
+	bars := &chart.Lanes{ID: "time", Title: title, Tree: true, X: chart.Axis{Label: "Mean response time", Unit: chart.Seconds}}
 	for _, name := range entries {
 		e := p.run.Entries[name]
 		if e.Time == nil || e.Latency == nil {
@@ -108,6 +111,8 @@ func (p *runPage) breakdown(entries []string) []page.Block {
 			bars.Rows, bars.X.Max = append(bars.Rows, lane), max(bars.X.Max, at)
 		}
 	}
+	t.DropBlank("Delay and I/O", "Network", "Back-off", "Dependencies")
+	bars.Legend = slices.DeleteFunc(keys, func(key chart.Key) bool { return !slices.Contains(t.Head, key.Name) })
 	if p.run.Series == nil || bars.X.Max == 0 {
 		return p.table("time", title, t, note)
 	}

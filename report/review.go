@@ -117,27 +117,57 @@ func missedObjectives(s *sim.Summary) (missed int) {
 
 // harm says what users suffered.
 func (r *review) harm() (string, text.Tone) {
-	const serious = 0.01
-	hurt := text.Percent(r.Impact.Share) + " of requests were hurt"
 	switch {
 	case r.Total.Sent == 0:
 		return "No request was sent.", text.Warn
-	case r.found("collapse") && r.Impact.Hurt > 0:
-		return hurt + ", and the system did not recover.", text.Bad
-	case r.Impact.Hurt > 0 && ratio(r.Total.Failed+r.Total.Overdue, r.Total.Sent) >= serious:
-		return hurt + ".", text.Bad
 	case r.Impact.Hurt > 0:
-		return hurt + ".", text.Warn
+		return r.hurt()
 	case r.Total.Wrong > 0:
 		return text.Percent(ratio(r.Total.Wrong, r.Total.Sent)) + " of requests got a wrong answer.", text.Bad
 	case r.Total.Succeeded == 0:
 		return "No request had ended when the run did.", text.Warn
 	case r.found("overload"):
 		return "No request failed, but the system is overloaded.", text.Warn
+	case r.found("backlog"):
+		return "No request failed, but messages were late or lost.", text.Warn
+	case r.found("latency"):
+		return "No request failed, but answers slowed down.", text.Warn
 	case slices.ContainsFunc(r.Findings, func(f sim.Finding) bool { return f.Kind != "recovery" }):
 		return "No request failed, but the system was under strain.", text.Warn
 	}
 	return "No request was hurt.", text.Good
+}
+
+func (r *review) hurt() (string, text.Tone) {
+	const serious = 0.01
+	how, tone := "failed, were degraded or hung", text.Warn
+	switch r.Impact.Hurt {
+	case r.Total.Failed:
+		how = "failed"
+	case r.Total.Degraded:
+		how = "were degraded"
+	case r.Total.Overdue:
+		how = "hung"
+	case r.Total.Failed + r.Total.Degraded:
+		how = "failed or were degraded"
+	case r.Total.Failed + r.Total.Overdue:
+		how = "failed or hung"
+	case r.Total.Degraded + r.Total.Overdue:
+		how = "were degraded or hung"
+	}
+	if ratio(r.Total.Failed+r.Total.Overdue, r.Total.Sent) >= serious {
+		tone = text.Bad
+	}
+	sentence := text.Percent(r.Impact.Share) + " of requests " + how
+	switch {
+	case r.found("collapse"):
+		return sentence + ", and the system did not recover.", text.Bad
+	case r.found("overload") && len(r.Faults) > 0:
+		return sentence + ", in a system that is overloaded before any fault.", tone
+	case r.found("overload"):
+		return sentence + ", in a system that is overloaded.", tone
+	}
+	return sentence + ".", tone
 }
 
 func (r *review) found(kind string) bool {

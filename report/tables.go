@@ -75,7 +75,11 @@ func (r *review) serviceTable(services []*reviewedService) text.Table {
 		}
 		failures := troubleCell(allFailures(s.Failures), "")
 		failures.Hint = causesText(s.Failures)
-		t.Add(name, text.Word(s.state).Toned(s.tone), loadCell(s.Utilization), text.Figure(s.PeakUtilization, text.Load), offered,
+		health := text.Word(s.state).Toned(s.tone)
+		if s.tone == text.Good { // so that the others stand out
+			health.Tone = text.Muted
+		}
+		t.Add(name, health, loadCell(s.Utilization), text.Figure(s.PeakUtilization, text.Load), offered,
 			instances, text.Whole(s.Calls), failures)
 	}
 	t.DropBlank("Failures")

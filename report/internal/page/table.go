@@ -17,6 +17,8 @@ type Table struct {
 	text.Table
 	// RowIDs, if set, gives each row an id for links to lead to. An empty one gives none.
 	RowIDs []string
+	// Total says that the last row sums up the others, and stays below them.
+	Total bool
 }
 
 // HTML implements Block.
@@ -31,6 +33,9 @@ func (t Table) HTML() (template.HTML, error) {
 	// A template takes some microseconds for each value, and a large model has 100,000 cells.
 	var body strings.Builder
 	for i, row := range t.Rows {
+		if t.Total && i == len(t.Rows)-1 {
+			body.WriteString(`</tbody><tbody class="total">`)
+		}
 		body.WriteString("<tr")
 		if t.RowIDs != nil {
 			attribute(&body, "id", t.RowIDs[i])
