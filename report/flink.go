@@ -90,7 +90,7 @@ func (v flinkView) runs() string {
 	}
 	sentence := fmt.Sprintf("Of %s, %s failed (%s)", text.Plural(r.Count, "timing"), text.Count(r.Failed), text.Percent(r.FailShare))
 	if r.Inconclusive > 0 {
-		sentence += fmt.Sprintf(" and %s showed nothing", text.Count(r.Inconclusive))
+		sentence += fmt.Sprintf(" and %s were inconclusive", text.Count(r.Inconclusive))
 	}
 	if v.Verdict == stream.Pass {
 		return sentence + ". The first is shown."

@@ -148,7 +148,7 @@ func (v flinkView) charts() []page.Block {
 	records := chart.Axis{Unit: "records", Whole: true}
 	return []page.Block{
 		v.lanes(x),
-		&chart.Chart{Title: "Committed records", X: x, Y: records, Marks: faults, Series: []chart.Series{
+		&chart.Chart{Title: "Committed output", X: x, Y: records, Marks: faults, Series: []chart.Series{
 			{Name: "read by the source", Color: chart.Grey, Style: chart.Dashed, X: times, Y: read},
 			{Name: "visible in " + v.Output.Topic, Color: chart.Blue, Style: chart.Steps, X: times, Y: visible},
 		}},

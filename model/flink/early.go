@@ -174,7 +174,7 @@ func stopWithSavepoint() []Action {
 
 // stopFlink kills the two containers that the runner still knows. Older TaskManagers are left behind.
 func stopFlink() []Action {
-	return []Action{Halt{Target: Target{Role: JobManager, Pick: Every}}, Halt{Target: Target{Role: TaskManager, Pick: Newest}}}
+	return []Action{Halt{Target: Target{Role: JobManager, Pick: Every}}, Halt{Target: Target{Role: TaskManager, Pick: Newest}, IfRunning: true}}
 }
 
 func (e *earlyReader) startFlink(image string, job Job, restore bool) []Action {

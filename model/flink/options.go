@@ -33,7 +33,7 @@ func defaultJob() Job {
 
 // An option is a setting that --set, setup.flink.config or a program argument can change.
 type option struct {
-	names string // separated by spaces; the first is the one to suggest
+	names string // separated by spaces; those of program arguments begin with "--"
 	set   func(n *doc.Node)
 }
 
@@ -52,12 +52,12 @@ func (r *reader) options(j *Job) []option {
 				r.positive(&s.Kafka[i].MaxTransactionTimeout)(n)
 			}
 		}},
-		{"request.timeout.ms producerRequestTimeoutMs", r.positive(&j.Sink.RequestTimeout)},
+		{"request.timeout.ms --producerRequestTimeoutMs", r.positive(&j.Sink.RequestTimeout)},
 		{"delivery.timeout.ms", r.positive(&j.Sink.DeliveryTimeout)},
-		{"max.block.ms producerMaxBlockMs", r.positive(&j.Sink.MaxBlock)},
+		{"max.block.ms --producerMaxBlockMs", r.positive(&j.Sink.MaxBlock)},
 		{"parallelism", r.number(&j.Parallelism, 1, maxParallelism)},
 		{"pipeline.max-parallelism", r.number(&j.MaxParallelism, 1, 1<<15)},
-		{"processing_delay processingDelayMs", r.time(&j.Delay)},
+		{"processing_delay --processingDelayMs", r.time(&j.Delay)},
 		{"records", func(n *doc.Node) { r.resize(j.Source, within(r, n, decode[int64](r, n), 1, maxRecords)) }},
 		{"completion_timeout", r.positive(&s.CompletionTimeout)},
 
@@ -66,8 +66,8 @@ func (r *reader) options(j *Job) []option {
 		{"execution.checkpointing.min-pause", r.time(&c.MinPause)},
 		{"execution.checkpointing.tolerable-failed-checkpoints", r.number(&c.Tolerated, 0, 1<<31-1)},
 		{"execution.checkpointing.mode checkpointing.mode", func(n *doc.Node) { c.Unaligned = r.unaligned(n) }},
-		{"snapshotAsyncDelayMs", r.time(&c.AsyncDelay)},
-		{"failAsyncSnapshotForCheckpoints", func(n *doc.Node) {
+		{"--snapshotAsyncDelayMs", r.time(&c.AsyncDelay)},
+		{"--failAsyncSnapshotForCheckpoints", func(n *doc.Node) {
 			c.Declined = nil
 			for id := range strings.SplitSeq(n.Text, ",") {
 				part := *n
@@ -75,9 +75,9 @@ func (r *reader) options(j *Job) []option {
 				c.Declined = append(c.Declined, decode[int64](r, &part))
 			}
 		}},
-		{"failAsyncSnapshotDelayMs", r.time(&c.DeclineDelay)},
-		{"failAfterSnapshotOfCheckpoint", func(n *doc.Node) { c.CrashAfter = decode[int64](r, n) }},
-		{"failAfterSnapshotDelayMs", r.time(&c.CrashDelay)},
+		{"--failAsyncSnapshotDelayMs", r.time(&c.DeclineDelay)},
+		{"--failAfterSnapshotOfCheckpoint", func(n *doc.Node) { c.CrashAfter = decode[int64](r, n) }},
+		{"--failAfterSnapshotDelayMs", r.time(&c.CrashDelay)},
 
 		{"heartbeat.interval", r.positive(&f.HeartbeatInterval)},
 		{"heartbeat.timeout", r.positive(&f.HeartbeatTimeout)},
@@ -101,11 +101,16 @@ func (r *reader) options(j *Job) []option {
 }
 
 // configure gives the option called n.Key the value n, and reports whether there is one.
-func (r *reader) configure(j *Job, n *doc.Node) bool {
+func (r *reader) configure(j *Job, n *doc.Node) bool { return r.configureAmong(j, n, "") }
+
+// configureAmong is configure for the names that begin with one of the prefixes.
+func (r *reader) configureAmong(j *Job, n *doc.Node, prefixes ...string) bool {
 	for _, o := range r.options(j) {
-		if slices.ContainsFunc(strings.Fields(o.names), func(name string) bool { return doc.Fold(name) == doc.Fold(n.Key) }) {
-			o.set(n)
-			return true
+		for name := range strings.FieldsSeq(o.names) {
+			if doc.Fold(name) == doc.Fold(n.Key) && slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) }) {
+				o.set(n)
+				return true
+			}
 		}
 	}
 	return false
@@ -119,7 +124,7 @@ func (r *reader) applySettings(j *Job, parameters []string) {
 		}
 		known := slices.Clone(parameters)
 		for _, o := range r.options(j) {
-			known = append(known, strings.Fields(o.names)...)
+			known = append(known, strings.Fields(strings.ReplaceAll(o.names, "--", ""))...)
 		}
 		r.unknown(n, "setting or parameter", n.Key, known)
 	}
@@ -139,7 +144,7 @@ func (r *reader) applyArguments(j *Job, n *doc.Node, words []string) {
 		argument := n.NewScalar(value)
 		argument.Key = name
 		before := len(r.Errors)
-		if !r.configure(j, argument) && name != "bootstrapServers" {
+		if !r.configureAmong(j, argument, "--") && !strings.EqualFold(name, "bootstrapServers") {
 			r.Warn(n, "the argument --"+name+" is not simulated")
 		}
 		for i := before; i < len(r.Errors); i++ {

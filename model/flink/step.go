@@ -142,6 +142,8 @@ type Halt struct {
 	action
 	Target Target
 	Signal Signal
+	// IfRunning excuses a TaskManager that is down already.
+	IfRunning bool
 }
 
 // Revive starts processes that are down, and waits until they are up. With Restart it first ends those that run.

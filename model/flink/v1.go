@@ -251,7 +251,7 @@ func (v *v1Reader) flink(n *doc.Node) Version {
 func (v *v1Reader) job(n, config *doc.Node) (job Job, auto bool) {
 	spec, j := decode[v1Job](v.reader, n), defaultJob()
 	for _, setting := range v.entries(config) {
-		if !v.configure(&j, setting) {
+		if !v.configureAmong(&j, setting, "execution.", "heartbeat.", "pipeline.", "restart-strategy", "slot.", "taskmanager.") {
 			v.note(fmt.Sprintf("The Flink setting %s is not simulated.", setting.Key))
 		}
 	}

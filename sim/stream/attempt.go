@@ -265,7 +265,9 @@ func (a *attempt) breakDown(cause string, tellAfter time.Duration) {
 	j := a.job
 	if !a.broken {
 		a.broken = true
-		j.interrupt(cause, Unnoticed)
+		if j.interrupt(cause, Unnoticed); j.pending != nil {
+			j.endCheckpoint()
+		}
 	}
 	if tellAfter != kernel.Never && !a.failure.IsSet() {
 		a.failure.Handler = kernel.Func(func() { j.fail(cause) })

@@ -10,7 +10,14 @@ import (
 )
 
 func (s *script) await(a flink.Await) {
-	if s.until(a.Timeout, func() bool { return s.holds(a) }) {
+	start := s.Now()
+	nextTrigger := func() time.Duration {
+		if j := s.byAlias[a.Job]; a.Condition == flink.CheckpointInProgress && j != nil && j.due >= s.Now() {
+			return j.due + time.Millisecond
+		}
+		return kernel.Never
+	}
+	if s.poll(a.Timeout, func() bool { return s.holds(a, start) }, nextTrigger) {
 		return
 	}
 	verdict := Fail
@@ -21,7 +28,7 @@ func (s *script) await(a flink.Await) {
 		strings.TrimSpace(string(a.Condition)+" "+a.State), clock(a.Timeout))
 }
 
-func (s *script) holds(a flink.Await) bool {
+func (s *script) holds(a flink.Await, start time.Duration) bool {
 	switch j := s.byAlias[a.Job]; {
 	case a.Condition == flink.TaskManagerCount:
 		return s.flink.led() && int64(len(s.flink.registered)) == a.Count
@@ -35,7 +42,8 @@ func (s *script) holds(a flink.Await) bool {
 	case j == nil || !j.cluster.led():
 		return false
 	case a.Condition == flink.JobState:
-		return j.status() == a.State
+		// A short job can start and finish between two polls.
+		return j.status() == a.State || a.State == "RUNNING" && j.state == Finished && j.since > start
 	case a.Condition == flink.CheckpointCompleted:
 		return j.checkpoints.Completed >= a.Count
 	case a.Condition == flink.CheckpointInProgress:

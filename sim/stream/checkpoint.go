@@ -114,8 +114,6 @@ func (j *job) acknowledge(c *snapshot) {
 func (j *job) completeCheckpoint() {
 	c := j.pending
 	switch {
-	case j.attempt.broken:
-		j.endCheckpoint()
 	case !j.cluster.led() || j.attempt.frozen > 0:
 		j.After(&j.upload, calmTick)
 	case slices.Contains(j.spec.Checkpoints.Declined, c.id):

@@ -93,14 +93,19 @@ func (s *script) anyJobLive() bool {
 	return slices.ContainsFunc(s.active, func(j *job) bool { return !j.over() })
 }
 
-// halt signals processes. Only one that was named by itself must still be running.
+func (s *script) signal(a flink.Halt) {
+	targets := s.resolve(a.Target)
+	if a.Target.Role == flink.TaskManager && !a.IfRunning && len(targets) == 1 && targets[0].self().state == down {
+		s.abort(Fail, "taskmanager.kill.not-running", "%s is not running", targets[0].self().name)
+	}
+	s.halt(targets, a.Signal)
+}
+
+// halt signals those of the processes that are not down.
 func (s *script) halt(targets []member, signal flink.Signal) {
 	for _, m := range targets {
 		name := m.self().name
 		if m.self().state == down {
-			if _, isWorker := m.(*taskManager); isWorker && s.flink.leader != nil {
-				s.abort(Fail, "taskmanager.kill.not-running", "%s is not running", name)
-			}
 			continue
 		}
 		s.lastFault = fmt.Sprintf("%s was %s", name, [...]string{flink.Kill: "killed", flink.Terminate: "stopped", flink.Freeze: "paused"}[signal])
@@ -112,8 +117,8 @@ func (s *script) halt(targets []member, signal flink.Signal) {
 				s.unconfirmed(idleTaskManager, "%s%s", s.lastFault, remark)
 			}
 		case *jobManager:
-			if !s.anyJobLive() {
-				s.unconfirmed(idleJobManager, "%s while no job was running", s.lastFault)
+			if !s.anyJobLive() || m != m.cluster.leader {
+				s.unconfirmed(idleJobManager, "%s while it led no job", s.lastFault)
 			}
 		case *broker:
 			if !s.anyJobLive() {
@@ -147,7 +152,7 @@ func (s *script) revive(a flink.Revive) {
 		signal = flink.Terminate
 	}
 	if a.Restart {
-		s.halt(slices.DeleteFunc(slices.Clone(targets), func(m member) bool { return m.self().state == down }), signal)
+		s.halt(targets, signal)
 	}
 	s.doubt = doubt
 	s.bringUp(targets)

@@ -57,12 +57,17 @@ func (s *script) sleep(d time.Duration) {
 // until polls a condition, as the real runner does, and reports whether it came to hold in time.
 // The polls grow sparser, so that a long wait costs little.
 func (s *script) until(timeout time.Duration, holds func() bool) bool {
+	return s.poll(timeout, holds, func() time.Duration { return kernel.Never })
+}
+
+// poll is until, and also looks at the time that next names, for a condition too brief to be met by chance.
+func (s *script) poll(timeout time.Duration, holds func() bool, next func() time.Duration) bool {
 	for start := s.Now(); !holds(); {
 		waited := s.Now() - start
 		if waited >= timeout || s.err != nil {
 			return false
 		}
-		s.sleep(min(s.between(50*time.Millisecond, 150*time.Millisecond)+waited/200, timeout-waited))
+		s.sleep(min(s.between(50*time.Millisecond, 150*time.Millisecond)+waited/200, timeout-waited, next()-s.Now()))
 	}
 	return true
 }
@@ -104,7 +109,7 @@ func (s *script) step(action flink.Action) {
 	case flink.Snapshot:
 		s.snapshot(a)
 	case flink.Halt:
-		s.halt(s.resolve(a.Target), a.Signal)
+		s.signal(a)
 	case flink.Revive:
 		s.revive(a)
 	case flink.Outage:
