@@ -4,15 +4,22 @@ package sim
 
 func (r *run) abandonChildren(parent *call) {
 	for parent.child != nil {
-		r.abandon(parent.child, parent.child.deadline != 0)
+		r.abandonNewest(parent, false)
 	}
+}
+
+func (r *run) abandonNewest(parent *call, cancel bool) {
+	if parent.child.flags&isAlone != 0 {
+		r.enclose(parent.child)
+	}
+	r.abandon(parent.child, cancel || parent.child.deadline != 0)
 }
 
 // abandon takes a call from its parent. With cancel, it and everything below it
 // are dropped at once. Otherwise what has been sent runs on, and nothing more is sent.
 func (r *run) abandon(c *call, cancel bool) {
 	if e := c.attemptOf(); e != nil {
-		r.settle(e, c, nil)
+		r.settle(e.client, c, nil)
 	}
 	c.from = c.parent.instance
 	c.detach()
@@ -39,7 +46,7 @@ func (r *run) abandon(c *call, cancel bool) {
 func (r *run) dropBelow(c *call, cancel bool) {
 	r.withdraw(c)
 	for c.child != nil {
-		r.abandon(c.child, cancel || c.child.deadline != 0)
+		r.abandonNewest(c, cancel)
 	}
 }
 

@@ -177,6 +177,7 @@ func (b *builder) route(owner *operation, d *model.Dependency, stream string) *r
 	}
 	rt.policy = b.policy(rt, config, stream)
 	rt.policy.pool, rt.policy.slot, rt.policy.hasFallback = int32(pool), int32(b.clientSlot(owner.service, config, d.Target)), d.Fallback != nil
+	rt.policy.alone = rt.queue == nil && rt.policy.goesAlone()
 	if d.Fallback.IsCall() {
 		rt.policy.fallback = b.route(owner, &model.Dependency{Target: d.Fallback.Target, Policy: d.Fallback.Policy}, stream+" fallback")
 		rt.policy.fallback.isFallback = true

@@ -39,6 +39,7 @@ type call struct {
 
 	wire, timeout       kernel.Ticket
 	permit, guardPermit patterns.Permit
+	client              *client   // of an exchange or a lone attempt
 	exchange            *exchange // of which this is the node
 	timer               kernel.Timer
 	// While it waits in a line.
@@ -107,6 +108,7 @@ const (
 	isRepeat                      // it is a retry or a hedge, or was caused by one
 	isAssigned                    // it counts among its instance's outstanding calls
 	isCancelled                   // nobody waits for it, and it is being dropped
+	isAlone                       // it is an attempt that has no exchange yet
 	isAdmitted                    // it is between arrival and answer
 	holdsWorker
 	holdsCore

@@ -16,6 +16,7 @@ type policy struct {
 	slot                            int32               // of its client, in each calling instance
 	pool                            int32               // of its pool, in each calling instance; -1 for none
 	hedges, propagates, hasFallback bool
+	alone                           bool    // see goesAlone
 	users                           *client // a generator's one client
 	fallback                        *route  // nil if the fallback is free
 	jitter                          *rand.Rand

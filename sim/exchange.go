@@ -11,7 +11,6 @@ import (
 // come in rounds: a retry begins a new round, and a hedge adds a copy to this one.
 type exchange struct {
 	call
-	client         *client
 	rounds, copies int
 	attempts       int
 	wait           time.Duration // before this round
@@ -134,9 +133,8 @@ func (e *exchange) spend() bool {
 
 // settle gives back what an attempt holds at the caller, and tells the caller's
 // patterns its outcome. A nil outcome is that of an attempt which was called off.
-func (r *run) settle(e *exchange, c *call, outcome *result) {
+func (r *run) settle(client *client, c *call, outcome *result) {
 	c.timeout.Cancel()
-	client := e.client
 	if c.take(holdsPermit) {
 		if outcome == nil {
 			client.breaker.Forget(c.permit)
@@ -155,7 +153,7 @@ func (r *run) settle(e *exchange, c *call, outcome *result) {
 		c.phase = inPoolLine
 	}
 	if c.take(holdsConnection) {
-		r.exit(e.instance.pools[c.route.policy.pool])
+		r.exit(c.caller().pools[c.route.policy.pool])
 	}
 	if c.take(holdsBulkhead) {
 		r.exit(client.bulkhead)
@@ -171,8 +169,8 @@ func (r *run) attemptAnswered(e *exchange, c *call) {
 	answer, server := c.result, c.instance
 	e.spent = c.spent
 	e.spent.backoff += c.sent - e.sent
+	r.settle(e.client, c, &answer)
 	c.detach()
-	r.settle(e, c, &answer)
 	r.release(c)
 	if answer.status == failed {
 		r.attemptFailed(e, answer)
@@ -192,6 +190,9 @@ func (r *run) attemptAnswered(e *exchange, c *call) {
 // expired is called when an attempt's timeout or an exchange's deadline has passed.
 func (r *run) expired(c *call) {
 	why := c.culprit().failure(timedOut)
+	if c.flags&isAlone != 0 {
+		r.enclose(c)
+	}
 	if c.role == attemptRole {
 		e := c.parent.exchange
 		r.timeOut(e, c, why)
@@ -205,7 +206,7 @@ func (r *run) expired(c *call) {
 }
 
 func (r *run) timeOut(e *exchange, c *call, why result) {
-	r.settle(e, c, &why)
+	r.settle(e.client, c, &why)
 	if c.span != nil {
 		c.span.end(r.Now(), why)
 	}

@@ -17,6 +17,23 @@ func RunWithin(ctx context.Context, m *model.Model, maxOpen int) error {
 	return r.simulate(ctx)
 }
 
+// RunWithExchanges is Run with no attempt going alone.
+func RunWithExchanges(ctx context.Context, m *model.Model) (*Result, error) {
+	r, err := newRun(m.Architecture, m.Experiment, Options{})
+	if err != nil {
+		return nil, err
+	}
+	for _, rt := range r.routes {
+		if rt.policy != nil {
+			rt.policy.alone = false
+		}
+	}
+	if err := r.simulate(ctx); err != nil {
+		return nil, err
+	}
+	return r.result(m.Architecture, m.Experiment), nil
+}
+
 // RunAudited is Run, and then checks every count and place that the engine keeps against the calls that are open.
 func RunAudited(ctx context.Context, m *model.Model, options Options) (*Result, error) {
 	r, err := newRun(m.Architecture, m.Experiment, options)

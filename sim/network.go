@@ -43,6 +43,7 @@ func (r *run) invoke(parent *call, rt *route) {
 	rt.calls++
 	switch {
 	case rt.queue != nil && rt.queue.publish():
+	case rt.policy != nil && rt.policy.alone && parent.role != exchangeRole && r.sendAlone(parent, rt):
 	case rt.policy != nil:
 		r.beginExchange(r.newExchange(parent, rt))
 	default:

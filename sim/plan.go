@@ -108,6 +108,11 @@ func (r *run) deliver(c *call) {
 		}
 		r.release(c)
 		return
+	case c.flags&isAlone != 0 && (c.result.status == failed || c.result.missed):
+		r.attemptAnswered(r.enclose(c), c)
+		return
+	case c.flags&isAlone != 0:
+		r.endAlone(c)
 	case parent.role == exchangeRole:
 		r.attemptAnswered(parent.exchange, c)
 		return

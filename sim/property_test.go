@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -168,6 +169,20 @@ func TestOneSeedGivesTheSameBytesWhateverIsMeasured(t *testing.T) {
 		}
 		if a, b := encode(first, false), encode(audited(t, m, sim.Options{Brief: true}), false); !bytes.Equal(a, b) {
 			t.Fatalf("tracing changed the run:\n%s\n%s", a, b)
+		}
+	})
+}
+
+func TestLoneAttemptsChangeNoResult(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		m := randomModel(t)
+		quick := audited(t, m, sim.Options{})
+		plain, err := sim.RunWithExchanges(t.Context(), m)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !reflect.DeepEqual(quick.Summary, plain.Summary) || fmt.Sprint(quick.Traces, quick.Breakers) != fmt.Sprint(plain.Traces, plain.Breakers) {
+			t.Fatalf("%+v\n%+v", quick.Summary, plain.Summary)
 		}
 	})
 }
