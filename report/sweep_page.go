@@ -22,13 +22,7 @@ func SweepHTML(w io.Writer, s *sweep.Summary) error {
 	v := sweepView{s}
 	p := page.Page{Kind: "Sweep", Title: v.title(), Facts: v.facts()}
 	p.Verdict, p.Tone = v.verdict()
-	var warnings page.Sentences
-	for _, warning := range s.Warnings {
-		warnings = append(warnings, page.Sentence{Tag: "Warning", Text: warning, Tone: text.Warn})
-	}
-	if len(warnings) > 0 {
-		p.Add("warnings", "Warnings", warnings)
-	}
+	p.Add("warnings", "Warnings", warningBlocks(s.Warnings)...)
 	if len(s.Axes) == 0 {
 		p.Kind = "Repeated runs"
 		p.Add("figures", "Figures", v.details(&s.Points[0])...)
@@ -47,6 +41,17 @@ func SweepHTML(w io.Writer, s *sweep.Summary) error {
 			". Runs are paired by seed, which cancels the luck that they share. A grey difference has an interval that includes 0."))
 	}
 	return p.Write(w)
+}
+
+func warningBlocks(warnings []string) []page.Block {
+	if len(warnings) == 0 {
+		return nil
+	}
+	var sentences page.Sentences
+	for _, warning := range warnings {
+		sentences = append(sentences, page.Sentence{Tag: "Warning", Text: warning, Tone: text.Warn})
+	}
+	return []page.Block{sentences}
 }
 
 func (v sweepView) tableNote() string {

@@ -29,6 +29,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newCheckCommand())
 	root.AddCommand(newCompareCommand())
 	root.AddCommand(newSweepCommand())
+	root.AddCommand(newHuntCommand())
 	root.AddCommand(newConvertCommand())
 	root.AddCommand(newImportCommand())
 	root.AddCommand(newFlinkCommand())

@@ -1,0 +1,132 @@
+package main
+
+import (
+	"cmp"
+	"encoding"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/report"
+	"github.com/misim/misim/sim/hunt"
+)
+
+// huntCommand is misim hunt.
+type huntCommand struct {
+	inputs         inputs
+	outputs        outputs
+	seed           seedFlag
+	options        hunt.Options
+	start, maxTime model.Duration
+}
+
+func newHuntCommand() *cobra.Command {
+	h := &huntCommand{options: hunt.Defaults()}
+	command := &cobra.Command{
+		Use:   "hunt -a ARCHITECTURE -e EXPERIMENT",
+		Short: "Search for the smallest sets of faults that break an objective",
+		Example: `  misim hunt -a architecture.json -e experiment.json
+  misim hunt -a architecture.json -e experiment.json --kinds kill,pause --max-faults 3 --max-time 5m`,
+		Args: cobra.NoArgs,
+		RunE: h.run,
+	}
+	flags, o := command.Flags(), &h.options
+	flags.SortFlags = false
+	h.inputs.add(flags)
+	flags.IntVar(&o.MaxFaults, "max-faults", o.MaxFaults, "try sets of up to `N` faults")
+	flags.StringSliceVar(&o.Kinds, "kinds", nil, "try only these `KINDS`: "+strings.Join(hunt.Kinds(), ", "))
+	flags.StringSliceVar(&o.Services, "services", nil, "aim only at these `SERVICES`, which may be entries")
+	addTextFlag(flags, &h.start, "fault-time", "", "begin the faults at `TIME` (default: soon after the warm-up)")
+	addTextFlag(flags, &o.Duration, "fault-duration", "10s", "let the faults last for `TIME` at most")
+	addTextFlag(flags, &o.Latency, "latency", "1s", "add a latency of `TIME` at most")
+	addTextFlag(flags, &o.ErrorRate, "error-rate", "50%", "fail this `SHARE` of calls at most")
+	addTextFlag(flags, &o.CPU, "cpu", "80%", "take this `SHARE` of the CPU at most")
+	flags.Float64Var(&o.Surge, "surge", o.Surge, "multiply the load by `FACTOR` at most")
+	flags.IntVar(&o.MaxRuns, "max-runs", 0, "stop after about `N` runs (default: 500 to 50,000, by the size of a run)")
+	addTextFlag(flags, &h.maxTime, "max-time", "", "stop after about `TIME` on the clock")
+	flags.IntVar(&o.Confirmations, "runs", o.Confirmations, "confirm each finding on `N` fresh seeds")
+	h.seed.add(flags)
+	flags.IntVarP(&o.Jobs, "jobs", "j", 0, "make `N` runs at once (default: one for each core)")
+	h.outputs.add(flags)
+	return command
+}
+
+// A textFlag takes a value as it is written in a file.
+type textFlag struct {
+	target encoding.TextUnmarshaler
+	text   string
+}
+
+func addTextFlag(flags *pflag.FlagSet, target encoding.TextUnmarshaler, name, preset, usage string) {
+	flags.Var(&textFlag{target, preset}, name, usage)
+}
+
+func (f *textFlag) String() string { return f.text }
+
+func (f *textFlag) Type() string { return "value" }
+
+func (f *textFlag) Set(text string) error {
+	f.text = text
+	return f.target.UnmarshalText([]byte(text))
+}
+
+func (h *huntCommand) run(command *cobra.Command, _ []string) error {
+	m, err := h.inputs.loadWhole(command)
+	if err != nil {
+		return err
+	}
+	options := h.options
+	options.Seed, options.MaxTime = *cmp.Or(m.Experiment.Meta.Seed, &options.Seed), h.maxTime.Std()
+	if command.Flags().Changed("seed") {
+		options.Seed = h.seed.value
+	}
+	if command.Flags().Changed("fault-time") {
+		options.Start = &h.start
+	}
+	folder, err := h.outputs.folder(cmp.Or(m.Experiment.Meta.Name, "experiment")+" hunt", summaryName, pageName)
+	if err != nil {
+		return err
+	}
+	defer folder.Discard()
+
+	defer runtime.KeepAlive(ballast())
+	bar := manyRunsBar(command, &h.outputs, "Hunting")
+	options.Progress = bar.set
+	summary, err := hunt.Run(command.Context(), m.Architecture, m.Experiment, options)
+	if bar.end(err); err != nil {
+		return err
+	}
+	warn(command, summary.Warnings...)
+	summary.Warnings = append(placeless(m.Warnings), summary.Warnings...)
+	page, err := stageHunt(command, folder, m, summary)
+	if err == nil {
+		err = commitUnlessInterrupted(command, folder)
+	}
+	if err != nil {
+		return err
+	}
+	if page != nil {
+		h.outputs.show(command, folder, page)
+	}
+	if h.outputs.json {
+		err = report.JSON(command.OutOrStdout(), summary)
+	} else if err = report.HuntText(command.OutOrStdout(), summary); err == nil {
+		where := "Report: " + filepath.Join(folder.Path, pageName)
+		if page == nil {
+			where = "Results: " + folder.Path
+		}
+		if len(summary.Findings) > 0 {
+			where += "\nEach finding's experiment and workflow: " + filepath.Join(folder.Path, findingsDir)
+		}
+		_, err = fmt.Fprintf(command.OutOrStdout(), "\n%s\n", printable(where))
+	}
+	if err == nil && (!summary.Baseline.Met || len(summary.Findings) > 0) {
+		return &exitError{code: exitMissed}
+	}
+	return err
+}

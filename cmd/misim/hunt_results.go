@@ -1,0 +1,60 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/misim/misim/cmd/misim/internal/outdir"
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/report"
+	"github.com/misim/misim/sim"
+	"github.com/misim/misim/sim/hunt"
+)
+
+const findingsDir = "findings"
+
+// stageHunt stages a hunt's files and those of each finding. It returns the page, which is nil if the experiment asks for none.
+func stageHunt(command *cobra.Command, folder *outdir.Folder, m *model.Model, summary *hunt.Summary) ([]byte, error) {
+	files := make([]report.HuntFiles, len(summary.Findings))
+	for i := range summary.Findings {
+		f, own, sub := &summary.Findings[i], &files[i], path.Join(findingsDir, strconv.Itoa(i+1))
+		own.Command = fmt.Sprintf("misim -a %s -e %s", path.Join(sub, architectureCopy), path.Join(sub, experimentCopy))
+		var err error
+		if own.Report, err = stageFinding(command, folder, sub, m.Architecture, *f.Experiment); err == nil && f.Collapse != nil {
+			own.CollapseReport, err = stageFinding(command, folder, path.Join(sub, "collapse"), m.Architecture, *f.Collapse.Experiment)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	err := folder.Write(summaryName, func(w io.Writer) error { return report.JSON(w, summary) })
+	if err != nil || m.Experiment.Meta.Report == model.NoReport {
+		return nil, err
+	}
+	var page bytes.Buffer
+	err = folder.Write(pageName, func(w io.Writer) error { return report.HuntHTML(io.MultiWriter(w, &page), summary, files) })
+	return page.Bytes(), err
+}
+
+// stageFinding runs an experiment in full, stages it with its results, and returns the path of its page, if it has one.
+func stageFinding(command *cobra.Command, folder *outdir.Folder, sub string, a *model.Architecture, e model.Experiment) (string, error) {
+	e.Meta.Description = "Found by a hunt: " + report.HuntFaults(e.Faults) + "."
+	result, err := sim.Run(command.Context(), a, &e, sim.Options{})
+	if _, limit := errors.AsType[*sim.LimitError](err); limit { // a collapse may grow without end
+		return "", stageModel(folder, path.Join(sub, architectureCopy), path.Join(sub, experimentCopy), a, &e)
+	}
+	if err != nil {
+		return "", err
+	}
+	page, err := stageRun(folder, sub, result)
+	if page == nil {
+		return "", err
+	}
+	return path.Join(sub, pageName), err
+}
