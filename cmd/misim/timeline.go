@@ -1,0 +1,35 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/misim/misim/report"
+)
+
+func newTimelineCommand() *cobra.Command {
+	var chaos chaosFlags
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "timeline FILE...",
+		Short: "Show what an Argo, Litmus or Chaos Mesh workflow will do, and when",
+		Example: `  misim timeline workflow.yaml
+  misim timeline workflow.yaml templates.yaml --chaos-parameter duration=120 --json`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, files []string) error {
+			chaos.files = files
+			r, err := chaos.read()
+			if err != nil {
+				return err
+			}
+			printAll(command, "warning", r.timeline.Warnings)
+			timeline := report.Timeline{Timeline: r.timeline, Warnings: placeless(r.timeline.Warnings)}
+			if asJSON {
+				return report.JSON(command.OutOrStdout(), &timeline)
+			}
+			return timeline.Text(command.OutOrStdout())
+		},
+	}
+	chaos.addOptions(command.Flags())
+	command.Flags().BoolVar(&asJSON, "json", false, "print the timeline as JSON")
+	return command
+}

@@ -1,0 +1,229 @@
+package argo
+
+import (
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/argo/internal/chaos"
+	"github.com/misim/misim/patterns"
+)
+
+// An injection is one step while it becomes native faults.
+type injection struct {
+	*replay
+	*chaos.Step
+	end time.Duration
+	// random follows from the step alone, so that a workflow makes the same faults under every seed.
+	random *rand.Rand
+
+	services, peers []*model.Service
+	nodes           []string
+	// idle says why the step made no fault, should it make none.
+	idle string
+}
+
+func newInjection(r *replay, s *chaos.Step, end time.Duration) *injection {
+	name := fnv.New64a()
+	name.Write([]byte(s.Name))
+	return &injection{replay: r, Step: s, end: end, random: rand.New(rand.NewPCG(name.Sum64(), 0))}
+}
+
+// startup returns the longest start-up among the services that the step aims at.
+func (in *injection) startup() (longest time.Duration) {
+	for _, s := range in.services {
+		longest = max(longest, s.Startup.Std())
+	}
+	return longest
+}
+
+func (in *injection) inject() {
+	if in.Loop != nil {
+		in.killLoop()
+		return
+	}
+	rounds := 0
+	for at := range in.Rounds(in.end) {
+		if rounds++; !in.log.Spend(in.Place, min(rounds-1, 1)) {
+			return
+		}
+		length := in.end - at
+		if in.Schedule != nil {
+			length = min(length, in.Schedule.Each)
+		}
+		turns := in.turns(in.draw())
+		if in.Stopped {
+			turns = turns[:min(len(turns), 1)]
+		} else if len(turns) > 1 {
+			in.log.Warn(in.Place, fmt.Sprintf("its %d targets take turns, which outlasts the step; real Litmus would wait, and start later steps later", len(turns)))
+		}
+		for _, hits := range turns {
+			in.strike(hits, at, length, "")
+			at = chaos.Later(at, length)
+		}
+	}
+}
+
+// killLoop kills, pauses, waits for the pods to be ready, and goes round again while there is time.
+func (in *injection) killLoop() {
+	crashes := in.Effects[0].Restart
+	var turns [][]hit
+	var ready time.Duration
+	at := in.Start
+	for round := 1; at < in.end && in.log.Spend(in.Place, 1); round++ {
+		pick := ""
+		switch {
+		case round == 1 || !crashes:
+			if turns = in.turns(in.draw()); len(turns) > 1 {
+				pick = "oldest" // so that each pod has its turn
+			}
+		case len(turns) == 1:
+			pick = "newest" // a container is killed in the same pods each time
+		}
+		if len(turns) == 0 {
+			return
+		}
+		for _, hits := range turns {
+			if at >= in.end && in.Stopped {
+				break
+			}
+			in.strike(hits, at, 0, pick)
+			ready = chaos.Later(at, recovery(hits, crashes, round))
+			// A kill at the very instant of readiness would come first, and find the pod still starting.
+			at = max(chaos.Later(at, in.pause()), chaos.Later(ready, time.Millisecond))
+		}
+	}
+	if in.settled[in.Step] = ready; ready.Round(time.Second) > in.end && !in.Stopped {
+		in.log.Warn(in.Place, fmt.Sprintf("the start-up of %s outlasts the step by %s; real Litmus would wait, and start later steps later",
+			in.Target.Text(), chaos.Seconds((ready-in.end).Round(time.Second))))
+	}
+}
+
+func (in *injection) pause() time.Duration {
+	spread := max(in.Loop.Longest-in.Loop.Interval, 0) / time.Second
+	return in.Loop.Interval + time.Duration(in.random.Int64N(int64(spread)+1))*time.Second
+}
+
+// recovery returns how long the pods of a round take to be ready again. Crashed ones wait out the kubelet's back-off first.
+func recovery(hits []hit, crashed bool, round int) (longest time.Duration) {
+	for _, h := range hits {
+		wait := h.service.Startup.Std()
+		if crashed {
+			restart := h.service.Restart
+			if restart == nil {
+				restart = &model.Restart{Backoff: model.Seconds(10), MaxBackoff: model.Seconds(300)}
+			}
+			wait = chaos.Later(wait, patterns.RestartDelay(restart, round))
+		}
+		longest = max(longest, wait)
+	}
+	return longest
+}
+
+// strike adds the step's effects on some targets, for one round.
+func (in *injection) strike(hits []hit, at, length time.Duration, pick string) {
+	if pick == "" && len(in.Effects) == 1 && in.Target.Peers == nil { // several faults must agree on their instances
+		pick = "random"
+	}
+	for _, h := range hits {
+		for _, e := range in.Effects {
+			f := e.Fault
+			f.Name, f.Service, f.Node, f.Instances, f.Percent = in.Name, h.Service, h.Node, h.Instances, h.Percent
+			if f.Time = model.Duration(chaos.Later(at, e.After)); pick != "oldest" && (h.Instances != nil || h.Percent != nil) {
+				f.Pick = pick
+			}
+			switch {
+			case e.After > length:
+				continue
+			case f.Kind == model.RolloutFault:
+				f.Duration = nil
+			case f.Duration == nil:
+				f.Duration = new(model.Duration(length))
+			case in.Stopped:
+				f.Duration = new(min(*f.Duration, model.Duration(length-e.After)))
+			}
+			if in.size(&f, &e, &h) {
+				in.narrow(f, &e, &h)
+			}
+		}
+	}
+}
+
+// size settles what depends on the size of the target, and reports whether anything is left to do.
+func (in *injection) size(f *model.Fault, e *chaos.Effect, h *hit) bool {
+	switch {
+	case e.Replicas != nil:
+		more := *e.Replicas - h.service.Instances
+		if f.Kind, f.Instances, f.Percent, f.Pick = model.StartFault, &more, nil, ""; more < 0 {
+			f.Kind, f.Instances, f.Graceful = model.KillFault, new(-more), new(true)
+		}
+		in.idle = "its target has that many instances already"
+		return more != 0
+	case h.service == nil: // what is on a node shares what is taken from it
+		f.Hogs, f.Size = f.Hogs/float64(max(h.n, 1)), f.Size/model.Megabytes(max(h.n, 1))
+		if e.Load > 0 {
+			f.Share = new(model.Share(e.Load / (1 + e.Load)))
+		}
+	case e.Load > 0:
+		f.Hogs = e.Load * float64(h.service.Cores)
+	}
+	return true
+}
+
+// narrow adds a fault for each operation and each peer that it is confined to.
+func (in *injection) narrow(f model.Fault, e *chaos.Effect, h *hit) {
+	if strings.Trim(e.Path, "/*") != "" || e.Path == "/" {
+		operations := operationsAt(h.service, e.Path)
+		for _, f.Operation = range operations {
+			in.add(in.Step, f)
+		}
+		if len(operations) > 0 {
+			return
+		}
+		in.log.Warn(in.Place, fmt.Sprintf("%s has no operation named after the path %s, so all of its operations are hit", f.Service, e.Path))
+	}
+	p := in.Target.Peers
+	if p == nil {
+		in.add(in.Step, f)
+		return
+	}
+	toAll := p.Pods.IsEverything() && p.Count.IsAll() && !p.Spared // users too, whose requests come through some pod
+	if toAll && p.Outward {
+		in.add(in.Step, f)
+	}
+	in.idle = "no call goes between its target and the far side"
+	for _, peer := range in.peers {
+		if !in.linked(f.Service, peer.Name, f.On) {
+			continue
+		}
+		far := hitOf(peer, p.Count)
+		if out := f; p.Outward && !toAll {
+			out.Peer = peer.Name
+			in.add(in.Step, in.thinned(out, &far))
+		}
+		if back := f; p.Inward {
+			back.Service, back.Instances, back.Percent, back.Peer = peer.Name, far.Instances, far.Percent, f.Service
+			in.add(in.Step, in.thinned(back, h))
+		}
+	}
+}
+
+// thinned confines a fault to the share of its traffic that goes to some of a peer's instances.
+func (in *injection) thinned(f model.Fault, peer *hit) model.Fault {
+	if peer.n >= peer.service.Instances {
+		return f
+	}
+	if f.Kind == model.PartitionFault {
+		in.log.Warn(in.Place, "the partition is taken to cut off all instances of "+peer.Service+", not only some")
+		return f
+	}
+	rate := model.Share(peer.n) / model.Share(peer.service.Instances)
+	if f.Rate != nil {
+		rate *= *f.Rate
+	}
+	f.Rate = &rate
+	return f
+}

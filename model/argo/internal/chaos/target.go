@@ -1,0 +1,181 @@
+package chaos
+
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
+// Target is what a step hits.
+type Target struct {
+	Pods  Selector
+	Count Count
+	// OnNodes makes it hit whole nodes: those in Nodes, or else Count of them.
+	OnNodes bool
+	Nodes   []string
+	// NodeOfPod draws the node among those that hold one of Pods.
+	NodeOfPod bool
+	// Peers narrows a network fault to some traffic.
+	Peers *Peers
+	// Incidental says that the step may be mere housekeeping, so that it is no error if Pods matches nothing.
+	Incidental bool
+}
+
+// Text returns the target as a user names it in a mapping.
+func (t *Target) Text() string {
+	switch {
+	case !t.OnNodes:
+		return t.Pods.Text
+	case len(t.Nodes) > 0:
+		return "node=" + strings.Join(t.Nodes, ",")
+	}
+	return "any node"
+}
+
+// Peers is the far side of the traffic that a network fault acts on.
+type Peers struct {
+	// Pods and Count select it, or else Hosts names it.
+	Pods  Selector
+	Count Count
+	Hosts []string
+	// Fits says whether an entry of Hosts stands for a host name. Without it they must be equal.
+	Fits func(pattern, host string) bool
+	// Spared turns it round: all other traffic is hit.
+	Spared bool
+	// Outward is what the target sends, and Inward what the peers send to it.
+	Outward, Inward bool
+}
+
+// Count says how many of the selected pods or nodes are hit. Its zero value is all of them.
+type Count struct {
+	Number  int
+	Percent float64
+	// RoundUp is Chaos Mesh's way with a percentage. Litmus rounds down, to one at least.
+	RoundUp bool
+	// AtMost draws the percentage from 0 to Percent.
+	AtMost bool
+}
+
+// Of returns how many of n are hit.
+func (c Count) Of(n int) int {
+	exact := float64(n) * c.Percent / 100
+	switch {
+	case c.Number > 0:
+		return min(c.Number, n)
+	case c.IsAll():
+		return n
+	case c.RoundUp:
+		return min(int(math.Ceil(exact-1e-9)), n)
+	}
+	return min(max(int(exact+1e-9), 1), n)
+}
+
+// IsAll reports whether everything selected is hit, however much that is.
+func (c Count) IsAll() bool {
+	return c.Number == 0 && (c.Percent == 0 || c.Percent >= 100) && !c.AtMost
+}
+
+// Text returns the count of the named things in words.
+func (c Count) Text(thing string) string {
+	switch {
+	case c.Number == 1:
+		return "1 " + thing
+	case c.Number > 1:
+		return Decimal(float64(c.Number)) + " " + thing + "s"
+	case c.IsAll():
+		return "all " + thing + "s"
+	case c.AtMost:
+		return "up to " + Decimal(c.Percent) + " % of " + thing + "s"
+	}
+	return Decimal(c.Percent) + " % of " + thing + "s"
+}
+
+// A Selector picks pods: those that meet every requirement of one of its Labels, and those that it names.
+type Selector struct {
+	Text      string
+	Labels    [][]Requirement
+	Workloads []string
+	Pods      []string
+}
+
+// Everything selects all pods.
+func Everything() Selector { return Selector{Text: "all pods", Labels: [][]Requirement{nil}} }
+
+// IsEverything reports whether s makes no demands.
+func (s *Selector) IsEverything() bool { return len(s.Labels) == 1 && len(s.Labels[0]) == 0 }
+
+// Matches reports whether s selects what has the labels that label returns.
+func (s *Selector) Matches(label func(key string) []string) bool {
+	return slices.ContainsFunc(s.Labels, func(all []Requirement) bool {
+		return !slices.ContainsFunc(all, func(r Requirement) bool { return !r.metBy(label(r.Key)) })
+	})
+}
+
+// A Requirement asks for a label with one of some values, or with any if there are none.
+type Requirement struct {
+	Key     string
+	Values  []string
+	Negated bool
+}
+
+func (r Requirement) metBy(values []string) bool {
+	return r.Negated != slices.ContainsFunc(values, func(v string) bool { return r.Values == nil || slices.Contains(r.Values, v) })
+}
+
+// String returns the requirement in kubectl's syntax.
+func (r Requirement) String() string {
+	exists, equals, in := "", "=", " in ("
+	if r.Negated {
+		exists, equals, in = "!", "!=", " notin ("
+	}
+	switch len(r.Values) {
+	case 0:
+		return exists + r.Key
+	case 1:
+		return r.Key + equals + r.Values[0]
+	}
+	return r.Key + in + strings.Join(r.Values, ",") + ")"
+}
+
+// AllOf returns the selector that asks for all of the requirements.
+func AllOf(all []Requirement) Selector {
+	if len(all) == 0 {
+		return Everything()
+	}
+	texts := make([]string, len(all))
+	for i, r := range all {
+		texts[i] = r.String()
+	}
+	return Selector{Text: strings.Join(texts, ","), Labels: [][]Requirement{all}}
+}
+
+// ParseLabels reads a Kubernetes label selector, such as "app=a,tier in (b,c),!canary".
+func ParseLabels(text string) []Requirement {
+	inSet := false
+	var all []Requirement
+	for _, term := range strings.Split(strings.Map(func(r rune) rune {
+		if inSet = r == '(' || inSet && r != ')'; r == ',' && !inSet {
+			return '\n'
+		}
+		return r
+	}, text), "\n") {
+		if term = strings.TrimSpace(term); term != "" {
+			all = append(all, parseRequirement(term))
+		}
+	}
+	return all
+}
+
+func parseRequirement(term string) Requirement {
+	if head, set, ok := strings.Cut(term, "("); ok {
+		key, operator, _ := strings.Cut(strings.TrimSpace(head), " ")
+		values := append([]string{}, List(strings.TrimSuffix(set, ")"))...)
+		return Requirement{key, values, strings.TrimSpace(operator) == "notin"}
+	}
+	if key, value, ok := strings.Cut(term, "="); ok {
+		key, negated := strings.CutSuffix(key, "!")
+		return Requirement{strings.TrimSpace(key), []string{strings.TrimSpace(strings.TrimPrefix(value, "="))}, negated}
+	}
+	key, negated := strings.CutPrefix(term, "!")
+	return Requirement{Key: key, Negated: negated}
+}

@@ -1,0 +1,172 @@
+// Package flow plays the part of Argo's controller and of the cluster on a nominal clock:
+// it expands workflows into their steps, and notes the faults that those start and stop.
+package flow
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/misim/misim/model/argo/internal/chaos"
+	"github.com/misim/misim/model/argo/internal/litmus"
+	"github.com/misim/misim/model/argo/internal/shell"
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// A player holds the state of one replay.
+type player struct {
+	clock
+	log        *chaos.Log
+	shells     *shell.Reader
+	parameters map[string]string
+	usedNames  map[string]bool // of parameters
+
+	library   map[string]*doc.Node // the specs of WorkflowTemplates
+	templates map[*doc.Node]map[string]*doc.Node
+	manifests map[string][]*doc.Node
+	installed litmus.Installed
+	objects   []*object
+	live      []*object             // those that may still be running
+	named     map[[3]string]*object // by kind, namespace and name
+	scaled    map[string]*chaos.Run // by workload
+	mutexes   map[string]*slots
+	workflows int
+	end       time.Duration
+}
+
+// Play returns what a set of objects does if all are created at one time. Parameters replace those of the workflows.
+func Play(log *chaos.Log, objects []*doc.Node, start time.Duration, parameters map[string]string) *chaos.Run {
+	p := &player{
+		clock: clock{now: start}, end: start,
+		log: log, shells: &shell.Reader{Log: log}, parameters: parameters, usedNames: map[string]bool{},
+		library: map[string]*doc.Node{}, templates: map[*doc.Node]map[string]*doc.Node{}, manifests: map[string][]*doc.Node{},
+		installed: litmus.Installed{}, named: map[[3]string]*object{}, scaled: map[string]*chaos.Run{}, mutexes: map[string]*slots{},
+	}
+	roots := p.roots(objects)
+	for _, n := range roots {
+		at := chaos.At(nameOf(n), n)
+		if isArgo(n) {
+			p.submit(at, n, 0, func(result) { p.end = max(p.end, p.now) })
+		} else if o := p.create(at, n); o != nil {
+			p.end = max(p.end, o.End)
+		} else {
+			log.Warn(at, fmt.Sprintf("the %s starts nothing", kindOf(n)))
+		}
+	}
+	if len(roots) > 1 && slices.ContainsFunc(roots, isArgo) {
+		log.Warn(chaos.At(nameOf(roots[1]), roots[1]), fmt.Sprintf("the files hold %d things to start; all begin together", len(roots)))
+	}
+	for !log.Exhausted() && p.advance() { //nolint:revive // the condition does the work
+	}
+	p.checkEnd()
+	all := &chaos.Run{End: p.end}
+	for _, o := range p.objects {
+		all.Add(o.Run)
+	}
+	slices.SortStableFunc(all.Steps, func(a, b *chaos.Step) int { return cmp.Compare(a.Start, b.Start) })
+	return all
+}
+
+func (p *player) checkEnd() {
+	if p.log.Exhausted() {
+		return
+	}
+	if p.workflows > 0 {
+		p.log.Refuse(chaos.Place{}, "the workflow never ends: its steps wait for a mutex that they hold themselves")
+	}
+	for name := range p.parameters {
+		if !p.usedNames[name] {
+			p.log.Refuse(chaos.Place{}, fmt.Sprintf("no workflow has a parameter %q", name))
+		}
+	}
+}
+
+// roots files away what others refer to, and returns what starts by itself.
+func (p *player) roots(objects []*doc.Node) []*doc.Node {
+	var roots, templates []*doc.Node
+	referred := map[string]bool{}
+	for _, n := range objects {
+		switch {
+		case isArgo(n) && strings.HasSuffix(kindOf(n), "Template"):
+			p.library[nameOf(n)], templates = n.Get("spec"), append(templates, n)
+			noteReferences(n, nameOf(n), referred)
+		case kindOf(n) == "ChaosExperiment":
+			p.installed[nameOf(n)] = n
+		default:
+			roots = append(roots, n)
+		}
+	}
+	if slices.ContainsFunc(roots, isArgo) {
+		return roots
+	}
+	for _, n := range templates { // as "argo submit --from" would
+		if n.Get("spec").Get("entrypoint").IsSet() && !referred[nameOf(n)] {
+			roots = append(roots, n)
+		}
+	}
+	if len(roots) == 0 && len(objects) > 0 {
+		p.log.Refuse(chaos.At("", objects[0]), "nothing here starts by itself: give the Workflow or ChaosEngine that uses it too, or an entrypoint")
+	}
+	return roots
+}
+
+func noteReferences(n *doc.Node, self string, referred map[string]bool) {
+	if name := n.Get("templateRef").Get("name").String(); name != self {
+		referred[name] = true
+	}
+	for _, item := range n.Items {
+		noteReferences(item, self, referred)
+	}
+}
+
+// Objects returns the objects in some documents, with those of lists taken out.
+func Objects(documents []*doc.Node) []*doc.Node {
+	var objects []*doc.Node
+	for _, n := range documents {
+		switch {
+		case n.Kind == doc.List:
+			objects = append(objects, Objects(n.Items)...)
+		case n.Get("items").IsSet():
+			objects = append(objects, Objects(n.Get("items").Elements())...)
+		case n.Get("workflow").Get("spec").IsSet(): // the body of a request to Argo's server
+			objects = append(objects, n.Get("workflow"))
+		case n.Kind == doc.Map:
+			objects = append(objects, n)
+		}
+	}
+	return objects
+}
+
+// IsChaos reports whether an object is one of Argo Workflows, Litmus or Chaos Mesh.
+func IsChaos(n *doc.Node) bool {
+	return isArgo(n) || isMesh(n) || slices.Contains([]string{"ChaosEngine", "ChaosSchedule", "ChaosExperiment"}, kindOf(n))
+}
+
+// kindOf returns the kind of an object in its proper spelling. Argo's server leaves it out.
+func kindOf(n *doc.Node) string {
+	kind := n.Get("kind").String()
+	if kind == "" && n.Get("spec").Get("entrypoint").IsSet() {
+		return "Workflow"
+	}
+	for _, known := range []string{"Workflow", "CronWorkflow", "WorkflowTemplate", "ClusterWorkflowTemplate", "ChaosEngine", "ChaosSchedule", "ChaosExperiment"} {
+		if strings.EqualFold(kind, known) {
+			return known
+		}
+	}
+	return kind
+}
+
+func nameOf(n *doc.Node) string {
+	return cmp.Or(n.Get("metadata").Get("name").String(), strings.TrimSuffix(n.Get("metadata").Get("generateName").String(), "-"), kindOf(n))
+}
+
+func isMesh(n *doc.Node) bool {
+	group := n.Get("apiVersion").String()
+	return strings.HasPrefix(group, "chaos-mesh.org") || strings.HasPrefix(group, "pingcap.com") && strings.HasSuffix(kindOf(n), "Chaos")
+}
+
+func isArgo(n *doc.Node) bool {
+	return !isMesh(n) && slices.Contains([]string{"Workflow", "CronWorkflow", "WorkflowTemplate", "ClusterWorkflowTemplate"}, kindOf(n))
+}

@@ -1,0 +1,237 @@
+package flow
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/misim/misim/model/argo/internal/chaos"
+	"github.com/misim/misim/model/argo/internal/shell"
+	"github.com/misim/misim/model/internal/doc"
+)
+
+const checker = "litmus-checker"
+
+// A pod is a step that does work of its own, while it runs.
+type pod struct {
+	frame
+	created []*object
+}
+
+func (f *frame) pod(t *doc.Node, done func(result)) {
+	p := &pod{frame: *f}
+	p.limit(t, "activeDeadlineSeconds")
+	p.limit(t, "timeout")
+	if isTrue(t.Get("daemon")) {
+		done(result{phase: succeeded})
+		done = func(result) {}
+	}
+	switch plugin := t.Get("plugin").Get("chaosmesh"); {
+	case t.Get("container", "script").IsSet():
+		p.container(t, t.Get("container", "script"), done)
+	case t.Get("resource").IsSet():
+		p.resource(t, done)
+	case plugin.IsSet():
+		p.meshPlugin(p.filled(plugin))
+		done(result{phase: succeeded})
+	default:
+		kind := "a template without a body"
+		if body := t.Get("http", "plugin", "data"); body != nil {
+			kind = "a template of the kind " + body.Key
+		}
+		p.log.Warn(p.place, shell.NotModelled(kind))
+		done(result{phase: succeeded})
+	}
+}
+
+func (p *pod) container(t, container *doc.Node, done func(result)) {
+	process, image := p.process(t, container), p.text(container.Get("image"))
+	program, _, _ := strings.Cut(path.Base(image), ":")
+	own := len(process.Args) > 0 && (container.Get("command", "source").IsSet() ||
+		shell.IsShell(process.Args[0]) || slices.Contains([]string{"kubectl", "sleep", "echo"}, process.Args[0]))
+	_, monitors := process.Env["IGNORED_LABELS"]
+	switch {
+	case (monitors || strings.Contains(program, "chaos-") && strings.HasSuffix(program, "-monitor")) && process.Env["DURATION"] != "":
+		values := chaos.Values{Log: p.log, Place: p.place}
+		process.Args = []string{"sleep", chaos.Decimal(values.Time("DURATION", process.Env["DURATION"], time.Second, 0).Seconds())}
+	case own:
+	case strings.Contains(program, checker):
+		process.Args = append([]string{checker}, process.Args...)
+	case strings.Contains(program, "kubectl"):
+		process.Args = append([]string{"kubectl"}, process.Args...)
+	default:
+		p.log.Warn(p.place, shell.NotModelled("the image "+image))
+		process.Args = []string{"echo", chaos.Unknown("output")}
+	}
+	trace := p.shells.Read(p.place, process)
+	p.follow(trace, 0, p.now, func(end time.Duration) {
+		r := result{phase: succeeded, outputs: p.outputs(t, func(from *doc.Node) string { return trace.Files[p.text(from.Get("path"))] })}
+		r.outputs["outputs.result"], r.outputs["exitCode"] = strings.TrimSpace(trace.Output), "0"
+		if trace.Failed {
+			r.phase, r.outputs["exitCode"] = failed, "1"
+		}
+		p.finish(end, r, done)
+	})
+}
+
+// process returns a container's command line, with its variables and files.
+func (p *pod) process(t, container *doc.Node) shell.Process {
+	process := shell.Process{Env: map[string]string{}, Files: shell.Files{}}
+	var references []string // Kubernetes replaces $(NAME) in arguments
+	for _, n := range container.Get("env").Elements() {
+		name, value := n.Get("name").String(), p.text(n.Get("value"))
+		if n.Get("valueFrom").IsSet() {
+			value = chaos.Unknown(name)
+		}
+		process.Env[name], references = value, append(references, "$("+name+")", value)
+	}
+	for _, n := range t.Get("inputs").Get("artifacts").Elements() {
+		process.Files[path.Join("/", p.text(n.Get("path")))], _ = p.scope.lookUp("inputs.artifacts." + n.Get("name").String())
+	}
+	for _, n := range slices.Concat(container.Get("command").Elements(), container.Get("args").Elements()) {
+		arg := p.text(n)
+		for pair := range slices.Chunk(references, 2) {
+			if count := strings.Count(arg, pair[0]); count > 0 && p.log.SpendText(p.place, count*len(pair[1])) {
+				arg = strings.ReplaceAll(arg, pair[0], pair[1])
+			}
+		}
+		process.Args = append(process.Args, arg)
+	}
+	if source := container.Get("source"); source.IsSet() {
+		const file = "/argo/staging/script"
+		process.Files[file], process.Args = p.text(source), append(process.Args, file)
+	}
+	return process
+}
+
+// follow makes the calls of a trace that began at start, from the given one on. A call that waits puts off all that follows.
+func (p *pod) follow(trace *shell.Trace, from int, start time.Duration, ended func(end time.Duration)) {
+	if from == len(trace.Calls) || start+trace.Calls[from].At > p.deadline {
+		ended(chaos.Later(start, trace.Length))
+		return
+	}
+	call := &trace.Calls[from]
+	p.at(chaos.Later(start, call.At), func() {
+		until := p.now
+		switch path.Base(call.Args[0]) {
+		case "kubectl", "oc":
+			until = p.kubectl(call)
+		case checker, "checker":
+			until = p.check(call)
+		default:
+			p.log.Warn(p.place, shell.NotModelled(call.Args[0]))
+		}
+		p.follow(trace, from+1, chaos.Later(start, until-p.now), ended)
+	})
+}
+
+// check plays litmus-checker: it creates an engine, and returns when that ends.
+func (p *pod) check(call *shell.Call) time.Duration {
+	file := ""
+	for i, arg := range call.Args {
+		if name, value, joined := strings.Cut(strings.TrimLeft(arg, "-"), "="); name == "file" && joined {
+			file = value
+		} else if name == "file" && i+1 < len(call.Args) {
+			file = call.Args[i+1]
+		}
+	}
+	objects, known := p.readManifests(call.Read(file))
+	if !known {
+		p.unmodelled(p.place, "ChaosEngine", "the engine "+file+" is not written in the workflow")
+	}
+	return p.await(p.createAll(objects), chaos.Forever)
+}
+
+// resource plays a template that acts on one manifest.
+func (p *pod) resource(t *doc.Node, done func(result)) {
+	r := t.Get("resource")
+	action, condition := p.text(r.Get("action")), p.text(r.Get("successCondition"))
+	text := p.text(r.Get("manifest"))
+	if name := r.Get("manifestFrom").Get("artifact").Get("name"); name != nil {
+		text, _ = p.scope.lookUp("inputs.artifacts." + name.Text)
+	}
+	objects, known := p.readManifests([]string{text})
+	if !known {
+		p.log.Warn(p.place, shell.NotModelled("a manifest that is not written in the workflow"))
+	}
+	ended := result{phase: succeeded, outputs: p.outputs(t, func(from *doc.Node) string {
+		if len(objects) > 0 && strings.Contains(from.Get("jsonPath", "jqFilter").String(), ".metadata.name") {
+			return nameOf(objects[0])
+		}
+		return ""
+	})}
+	creates := slices.Contains([]string{"create", "apply", "replace"}, action)
+	var concerned []*object
+	switch {
+	case creates && len(objects) == 1 && kindOf(objects[0]) == "Workflow" && isArgo(objects[0]):
+		p.nest(objects[0], condition != "", func(result) { done(ended) })
+		return
+	case creates:
+		concerned = p.createAll(objects)
+	case len(objects) == 0:
+		args := append([]string{"kubectl", action}, chaos.Texts(p.filled(r.Get("flags")))...)
+		p.kubectl(&shell.Call{Args: args})
+	default:
+		concerned = p.actOn(action, objects)
+	}
+	end := p.now
+	if awaitsEnd(condition) {
+		end = p.await(concerned, chaos.Forever)
+	}
+	p.finish(end, ended, done)
+}
+
+// actOn gets, deletes or patches the objects that manifests name, and returns those that run.
+func (p *pod) actOn(action string, manifests []*doc.Node) (concerned []*object) {
+	for _, n := range manifests {
+		found := p.findObjects(query{kinds: []string{kindOf(n)}, names: []string{nameOf(n)}})
+		concerned = append(concerned, found...)
+		switch {
+		case action == "delete" || action == "patch" && asksToStop(n):
+			p.stop(found)
+		case action != "get":
+			p.log.Warn(p.place, shell.NotModelled("the "+action+" of a "+kindOf(n)))
+		}
+	}
+	return concerned
+}
+
+// nest submits a workflow from within another.
+func (p *pod) nest(n *doc.Node, wait bool, done func(result)) {
+	if !p.log.Spend(p.place, 1) {
+		return
+	}
+	p.submit(p.place, n, p.depth, func(r result) {
+		if p.end = max(p.end, p.now); wait {
+			done(r)
+		}
+	})
+	if !wait {
+		done(result{phase: succeeded})
+	}
+}
+
+// awaitsEnd reports whether a condition on an object waits for its end, rather than for its start.
+func awaitsEnd(condition string) bool {
+	condition = strings.ToLower(condition)
+	return condition != "" && (strings.Contains(condition, "!=") ||
+		!slices.ContainsFunc([]string{"injected", "selected", "initialized", "run"}, func(word string) bool { return strings.Contains(condition, word) }))
+}
+
+// meshPlugin plays Chaos Mesh's executor plugin, which injects or recovers a fault and returns.
+func (p *pod) meshPlugin(plugin *doc.Node) {
+	body := plugin.Get("chaosBody")
+	if body == nil || body.Kind != doc.Map {
+		p.log.Refuse(p.place, `the chaosmesh plugin needs a "chaosBody"`)
+		return
+	}
+	body.Put("kind", cmp.Or(body.Get("kind"), plugin.Get("chaosKind")))
+	body.Put("apiVersion", body.NewScalar("chaos-mesh.org/v1alpha1"))
+	if strings.EqualFold(plugin.Get("taskType").String(), "recover") {
+		p.actOn("delete", []*doc.Node{body})
+	} else {
+		p.createAll([]*doc.Node{body})
+	}
+}

@@ -1,0 +1,172 @@
+package flow
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/misim/misim/model/argo/internal/chaos"
+	"github.com/misim/misim/model/argo/internal/expr"
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// steps runs the groups from the given one on: each after the last, and the steps of a group together.
+func (f *frame) steps(groups []*doc.Node, from int, limit *slots, done func(result)) {
+	if from == len(groups) {
+		done(result{phase: succeeded})
+		return
+	}
+	group := groups[from].Elements()
+	open, broken := len(group)+1, false
+	next := func() {
+		switch open--; {
+		case open > 0:
+		case !broken:
+			f.steps(groups, from+1, limit, done)
+		default:
+			if from+1 < len(groups) {
+				f.log.Warn(chaos.At(f.place.Name, groups[from+1]), "the steps from here on never run: one before them fails")
+			}
+			done(result{phase: failed})
+		}
+	}
+	for i, step := range group {
+		f.step("steps", step, f.position.child(from).child(i), limit, func(r result) {
+			broken = broken || r.phase == failed && !continues(step)
+			next()
+		})
+	}
+	f.at(f.now, next)
+}
+
+func isTrue(n *doc.Node) bool { return strings.EqualFold(n.String(), "true") }
+
+func continues(step *doc.Node) bool { return isTrue(step.Get("continueOn").Get("failed")) }
+
+// step runs a step or a task, all passes of its loop together, and publishes its outputs under a prefix.
+func (f *frame) step(prefix string, step *doc.Node, at position, limit *slots, done func(result)) {
+	name := step.Get("name").String()
+	own := *f
+	own.place, own.position = chaos.At(name, step), at
+	items, loops := own.items(step)
+	if !f.log.Spend(own.place, max(len(items), 1)) {
+		return
+	}
+	all, open := result{phase: skipped}, len(items)+1
+	ended := func() {
+		if open--; open == 0 {
+			f.scope.values[prefix+"."+name+".status"] = all.phase
+			done(all)
+		}
+	}
+	for i, item := range items {
+		pass := own
+		if pass.position = at.child(i); loops {
+			pass.enterItem(i, item)
+		}
+		pass.pass(step, limit, func(r result) {
+			if all.anySucceeded = all.anySucceeded || r.phase == succeeded; all.phase != failed && r.phase != skipped {
+				all.phase = r.phase
+			}
+			for key, value := range r.outputs {
+				if !loops {
+					f.scope.values[prefix+"."+name+"."+key] = value
+				}
+			}
+			f.scope.values[prefix+"."+name+".status"] = r.phase
+			if r.phase == skipped {
+				ended()
+			} else {
+				pass.exit(step, ended)
+			}
+		})
+	}
+	f.at(f.now, ended)
+}
+
+func (f *frame) enterItem(i int, item *doc.Node) {
+	values := map[string]string{"item": f.value(item)}
+	for _, entry := range chaos.Entries(item) {
+		values["item."+entry.Key] = f.value(entry)
+	}
+	f.scope = &scope{f.scope, values}
+	label := strconv.Itoa(i)
+	if text := values["item"]; item.Kind == doc.Scalar && text != label && len(text) <= 40 {
+		label += ":" + text
+	}
+	f.place.Name += "(" + label + ")"
+}
+
+// pass runs a step once, if its condition holds.
+func (f *frame) pass(step *doc.Node, limit *slots, done func(result)) {
+	if condition := f.text(step.Get("when")); condition != "" {
+		holds, known := expr.Holds(condition, expr.Words)
+		if !known {
+			f.log.Warn(f.place, fmt.Sprintf("only a real run can tell whether %s; it is taken to hold", step.Get("when").String()))
+		} else if !holds {
+			done(result{phase: skipped})
+			return
+		}
+	}
+	limit.with(f.position, func(done func(result)) { f.call(step, f.arguments(step), done) }, done)
+}
+
+// items returns what a step loops over, or one nil item if it has no loop.
+func (f *frame) items(step *doc.Node) (items []*doc.Node, loops bool) {
+	switch {
+	case step.Get("withItems").IsSet():
+		return step.Get("withItems").Elements(), true
+	case step.Get("withSequence").IsSet():
+		return f.sequence(step.Get("withSequence")), true
+	case !step.Get("withParam").IsSet():
+		return []*doc.Node{nil}, false
+	}
+	text := f.value(step.Get("withParam"))
+	if list, err := doc.Parse("withParam.yaml", []byte(text)); err == nil && list.Kind == doc.List {
+		return list.Items, true
+	}
+	if chaos.IsUnknown(text) {
+		return f.unknownItems(step), true
+	}
+	f.log.Refuse(f.place, fmt.Sprintf("withParam: expected a JSON list, found %.80q", text))
+	return nil, true
+}
+
+func (f *frame) unknownItems(at *doc.Node) []*doc.Node {
+	f.log.Warn(f.place, "only a real run can tell what the step loops over; it is taken to run once")
+	return []*doc.Node{at.NewScalar(chaos.Unknown("item"))}
+}
+
+func (f *frame) sequence(n *doc.Node) []*doc.Node {
+	var numbers [3]float64
+	for i, key := range []string{"start", "end", "count"} {
+		text := cmp.Or(f.text(n.Get(key)), "0")
+		var ok bool
+		if numbers[i], ok = doc.Number(text); chaos.IsUnknown(text) {
+			return f.unknownItems(n)
+		} else if !ok {
+			f.log.Refuse(f.place, fmt.Sprintf("withSequence.%s: expected a whole number, found %q", key, text))
+		}
+	}
+	start, count, direction := numbers[0], max(numbers[2], 0), 1
+	if end := numbers[1]; n.Get("end").IsSet() {
+		if count = max(end-start, start-end) + 1; end < start {
+			direction = -1
+		}
+	}
+	if count > chaos.MaxSteps {
+		f.log.Spend(f.place, chaos.MaxSteps+1)
+		return nil
+	}
+	format := cmp.Or(f.text(n.Get("format")), "%d")
+	var items []*doc.Node
+	for i := range int(count) {
+		text := fmt.Sprintf(format, int(start)+direction*i)
+		if !f.log.SpendText(f.place, len(text)) {
+			return nil
+		}
+		items = append(items, n.NewScalar(text))
+	}
+	return items
+}

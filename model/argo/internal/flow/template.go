@@ -1,0 +1,353 @@
+package flow
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/misim/misim/model/argo/internal/chaos"
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// The phases in which a step ends.
+const (
+	succeeded = "Succeeded"
+	failed    = "Failed"
+	skipped   = "Skipped"
+	omitted   = "Omitted"
+)
+
+// A result is how a step ended.
+type result struct {
+	phase string
+	// outputs has keys such as "outputs.result".
+	outputs map[string]string
+	// anySucceeded says so of the passes of a loop.
+	anySucceeded bool
+}
+
+// A workflow is one that has been submitted.
+type workflow struct {
+	*player
+	globals *scope
+	pods    *slots
+}
+
+// A frame is one call of a template.
+type frame struct {
+	*workflow
+	spec     *doc.Node // that holds the templates in reach
+	scope    *scope
+	place    chaos.Place
+	position position
+	depth    int
+	deadline time.Duration
+}
+
+// submit starts an Argo workflow of any kind.
+func (p *player) submit(at chaos.Place, n *doc.Node, depth int, done func(result)) {
+	spec := cmp.Or(n.Get("spec").Get("workflowSpec"), n.Get("spec"), n.New(doc.Map))
+	parameters := spec.Get("arguments").Get("parameters").Elements()
+	if name := spec.Get("workflowTemplateRef").Get("name").String(); name != "" {
+		base := p.library[name]
+		if base == nil {
+			p.log.Abandon(at, fmt.Sprintf("the WorkflowTemplate %q is in none of the files; give its file too", name))
+			return
+		}
+		parameters = slices.Concat(base.Get("arguments").Get("parameters").Elements(), parameters)
+		spec = spec.Clone()
+		spec.Fill(base)
+	}
+	w := &workflow{player: p, globals: &scope{values: map[string]string{
+		"workflow.name": nameOf(n), "workflow.uid": "uid", "workflow.namespace": cmp.Or(n.Get("metadata").Get("namespace").String(), "default"),
+	}}}
+	f := &frame{workflow: w, spec: spec, scope: w.globals, place: at, depth: depth, deadline: chaos.Forever}
+	for _, group := range []string{"labels", "annotations"} {
+		for _, entry := range chaos.Entries(n.Get("metadata").Get(group)) {
+			w.globals.values["workflow."+group+"."+entry.Key] = entry.Text
+		}
+	}
+	arguments := f.setGlobals(parameters)
+	w.pods = p.newSlots(f.whole(spec, "parallelism"))
+	if !spec.Get("entrypoint").IsSet() {
+		p.log.Abandon(at, `the workflow has no "entrypoint"`)
+		return
+	}
+	p.workflows++
+	main := *f
+	main.limit(spec, "activeDeadlineSeconds")
+	main.call(reference(spec.Get("entrypoint")), arguments, func(r result) {
+		w.globals.values["workflow.status"] = r.phase
+		f.exit(spec, func() {
+			p.workflows--
+			done(r)
+		})
+	})
+}
+
+// setGlobals settles the workflow's parameters, which are also the arguments of its entrypoint.
+func (f *frame) setGlobals(parameters []*doc.Node) map[string]string {
+	arguments := map[string]string{}
+	for range 2 { // a parameter may refer to a later one
+		for _, n := range parameters {
+			name := n.Get("name").String()
+			value, given := f.parameters[name]
+			if own := cmp.Or(n.Get("value"), n.Get("default")); !given && own != nil {
+				value, given = f.value(own), true
+			}
+			if f.usedNames[name] = true; given {
+				arguments["parameters."+name], f.globals.values["workflow.parameters."+name] = value, value
+			}
+		}
+	}
+	for _, n := range parameters {
+		if _, ok := arguments["parameters."+n.Get("name").String()]; !ok {
+			f.log.Warn(chaos.At(f.place.Name, n), fmt.Sprintf("the parameter %q has no value; --chaos-parameter can give it one", n.Get("name").String()))
+		}
+	}
+	for name, value := range f.parameters {
+		arguments["parameters."+name], f.globals.values["workflow.parameters."+name] = value, value
+	}
+	return arguments
+}
+
+// reference returns a step that calls the template of a name.
+func reference(name *doc.Node) *doc.Node {
+	step := name.New(doc.Map)
+	step.Put("template", name)
+	step.Put("name", name)
+	return step
+}
+
+// exit runs the exit handler of a workflow or a step, if it has one.
+func (f *frame) exit(owner *doc.Node, done func()) {
+	handler := owner.Get("hooks").Get("exit")
+	if name := owner.Get("onExit"); name.String() != "" {
+		handler = reference(name)
+	}
+	for _, hook := range chaos.Entries(owner.Get("hooks")) {
+		if hook.Key != "exit" {
+			f.log.Warn(chaos.At(f.place.Name, hook), fmt.Sprintf("the hook %q is not replayed; only exit hooks are", hook.Key))
+		}
+	}
+	if handler == nil {
+		done()
+		return
+	}
+	f.call(handler, f.arguments(handler), func(result) { done() })
+}
+
+// whole reads a count, which is 0 if it is absent or not known.
+func (f *frame) whole(n *doc.Node, key string) int {
+	values := chaos.Values{Log: f.log, Place: f.place}
+	count := values.Number(key, f.text(n.Get(key)), 0)
+	if values.Unknown != "" {
+		f.log.Warn(f.place, values.Unknown)
+	}
+	return int(count)
+}
+
+// time reads a time, which is absent if it is not known.
+func (f *frame) time(n *doc.Node, key string, absent time.Duration) time.Duration {
+	values := chaos.Values{Log: f.log, Place: f.place}
+	d := values.Time(key, f.text(n.Get(key)), time.Second, absent)
+	if values.Unknown != "" {
+		f.log.Warn(f.place, values.Unknown)
+	}
+	return d
+}
+
+func (f *frame) limit(n *doc.Node, key string) {
+	f.deadline = min(f.deadline, chaos.Later(f.now, cmp.Or(f.time(n, key, 0), chaos.Forever)))
+}
+
+// arguments returns what a step passes on, under keys such as "parameters.x" and "artifacts.y".
+func (f *frame) arguments(step *doc.Node) map[string]string {
+	arguments := map[string]string{}
+	for _, n := range step.Get("arguments").Get("parameters").Elements() {
+		if n.Get("value") != nil {
+			arguments["parameters."+n.Get("name").String()] = f.value(n.Get("value"))
+		}
+	}
+	for _, n := range step.Get("arguments").Get("artifacts").Elements() {
+		arguments["artifacts."+n.Get("name").String()] = f.text(cmp.Or(n.Get("raw").Get("data"), n.Get("from")))
+	}
+	return arguments
+}
+
+// find returns the template that a step calls, and the spec that holds it.
+func (f *frame) find(step *doc.Node) (template, spec *doc.Node) {
+	spec, name := f.spec, step.Get("template")
+	if inline := step.Get("inline"); inline.IsSet() {
+		return inline, spec
+	}
+	if ref := step.Get("templateRef"); ref.IsSet() {
+		library := f.text(ref.Get("name"))
+		if spec, name = f.library[library], ref.Get("template"); spec == nil {
+			f.unmodelled(f.place, "templateRef", fmt.Sprintf("the WorkflowTemplate %q is in none of the files", library))
+			return nil, nil
+		}
+	}
+	index := f.templates[spec]
+	if index == nil {
+		index = map[string]*doc.Node{}
+		for _, t := range spec.Get("templates").Elements() {
+			index[t.Get("name").String()] = t
+		}
+		f.templates[spec] = index
+	}
+	wanted := f.text(name)
+	if chaos.IsUnknown(wanted) {
+		f.unmodelled(f.place, "template", "its template, "+wanted+", is known only in a real run")
+	} else if index[wanted] == nil {
+		f.log.Abandon(f.place, fmt.Sprintf("there is no template %q%s", wanted, doc.Suggest(wanted, slices.Sorted(maps.Keys(index)))))
+	}
+	return index[wanted], spec
+}
+
+// call runs the template of a step. It never calls done before it returns, which keeps the stack flat.
+func (f *frame) call(step *doc.Node, arguments map[string]string, done func(result)) {
+	later := func(r result) { f.at(f.now, func() { done(r) }) }
+	if !f.log.Descend(f.place, f.depth+1) {
+		return
+	}
+	t, spec := f.find(step)
+	if t == nil {
+		later(result{phase: succeeded})
+		return
+	}
+	callee := *f
+	callee.spec, callee.depth, callee.scope = spec, f.depth+1, f.globals.inner()
+	if step.Get("inline").IsSet() {
+		callee.scope = f.scope.inner()
+	}
+	callee.place.File, callee.place.Line = t.File, t.Line
+	callee.bind(t.Get("inputs"), arguments)
+	callee.mutex(t).with(f.position, func(done func(result)) {
+		callee.attempt(t, callee.whole(t.Get("retryStrategy"), "limit"), done)
+	}, later)
+}
+
+// bind gives a template's inputs their values.
+func (f *frame) bind(inputs *doc.Node, arguments map[string]string) {
+	for _, n := range inputs.Get("parameters").Elements() {
+		key := "parameters." + n.Get("name").String()
+		value, given := arguments[key]
+		if own := cmp.Or(n.Get("value"), n.Get("default")); !given && own != nil {
+			value, given = f.value(own), true
+		}
+		f.usedNames[n.Get("name").String()] = true
+		if given {
+			f.scope.values["inputs."+key] = value
+		}
+	}
+	for _, n := range inputs.Get("artifacts").Elements() {
+		key := "artifacts." + n.Get("name").String()
+		f.scope.values["inputs."+key] = cmp.Or(arguments[key], f.text(n.Get("raw").Get("data")), chaos.Unknown(key))
+		f.scope.values["inputs."+key+".path"] = f.text(n.Get("path"))
+	}
+}
+
+func (f *frame) mutex(t *doc.Node) *slots {
+	locks := t.Get("synchronization")
+	if locks.Get("semaphore", "semaphores").IsSet() {
+		f.log.Warn(f.place, "the size of a semaphore is kept in the cluster, so it limits nothing here")
+	}
+	mutexes := locks.Get("mutex", "mutexes").Elements()
+	if len(mutexes) == 0 {
+		return nil
+	}
+	name := f.text(mutexes[0].Get("name"))
+	if f.mutexes[name] == nil {
+		f.mutexes[name] = f.newSlots(1)
+	}
+	return f.mutexes[name]
+}
+
+// attempt runs a template, and again after a failure while retries are left.
+func (f *frame) attempt(t *doc.Node, retries int, done func(result)) {
+	f.run(t, func(r result) {
+		if r.phase != failed || retries == 0 || f.now >= f.deadline || !f.log.Spend(f.place, 1) {
+			done(r)
+			return
+		}
+		f.at(chaos.Later(f.now, f.time(t.Get("retryStrategy").Get("backoff"), "duration", 0)), func() { f.attempt(t, retries-1, done) })
+	})
+}
+
+func (f *frame) run(t *doc.Node, done func(result)) {
+	composed := func(r result) {
+		r.outputs = f.outputs(t, func(from *doc.Node) string {
+			if expression := from.Get("expression").String(); expression != "" {
+				return f.tag("=" + expression)
+			}
+			return f.text(from.Get("parameter", "from"))
+		})
+		done(r)
+	}
+	switch {
+	case f.now >= f.deadline && f.deadline < chaos.Forever:
+		f.log.Warn(f.place, "the step never runs: a deadline passes first")
+		done(result{phase: failed})
+	case t.Get("steps").IsSet():
+		f.steps(t.Get("steps").Elements(), 0, f.newSlots(f.whole(t, "parallelism")), composed)
+	case t.Get("dag").IsSet():
+		f.dag(t.Get("dag"), f.newSlots(f.whole(t, "parallelism")), composed)
+	case t.Get("containerSet").IsSet():
+		f.dag(containerTasks(t), nil, composed)
+	case t.Get("suspend") != nil:
+		if t.Get("suspend").Get("duration").String() == "" {
+			f.log.Warn(f.place, "the step waits for a person, who is taken to resume it at once")
+		}
+		f.finish(chaos.Later(f.now, f.time(t.Get("suspend"), "duration", 0)), result{phase: succeeded}, done)
+	default:
+		f.pods.with(f.position, func(done func(result)) { f.pod(t, done) }, done)
+	}
+}
+
+// finish ends a step at a time, or fails it at its deadline.
+func (f *frame) finish(at time.Duration, r result, done func(result)) {
+	if at > f.deadline {
+		f.log.Warn(f.place, "the step is cut short by a deadline, and fails")
+		at, r = f.deadline, result{phase: failed}
+	}
+	f.at(at, func() { done(r) })
+}
+
+// outputs returns those that a template declares. Each is given outright, or else by source.
+func (f *frame) outputs(t *doc.Node, source func(from *doc.Node) string) map[string]string {
+	outputs := map[string]string{}
+	for _, group := range []string{"parameters", "artifacts"} {
+		for _, n := range t.Get("outputs").Get(group).Elements() {
+			name := n.Get("name").String()
+			value := cmp.Or(f.text(n.Get("value")), source(cmp.Or(n.Get("valueFrom"), n)), chaos.Unknown(name))
+			if group == "parameters" {
+				value = strings.TrimSpace(value)
+			}
+			outputs["outputs."+group+"."+name] = value
+			if global := n.Get("globalName").String(); global != "" {
+				f.globals.values["workflow.outputs."+group+"."+global] = value
+			}
+		}
+	}
+	return outputs
+}
+
+// containerTasks returns the containers of a containerSet as a dag.
+func containerTasks(t *doc.Node) *doc.Node {
+	tasks, dag := t.New(doc.List), t.New(doc.Map)
+	for _, container := range t.Get("containerSet").Get("containers").Elements() {
+		task, inline := container.New(doc.Map), container.New(doc.Map)
+		inline.Put("container", container)
+		inline.Put("inputs", t.Get("inputs"))
+		task.Put("inline", inline)
+		task.Put("name", container.Get("name"))
+		task.Put("dependencies", container.Get("dependencies"))
+		tasks.Items = append(tasks.Items, task)
+	}
+	dag.Put("tasks", tasks)
+	return dag
+}

@@ -1,0 +1,204 @@
+// Package litmus reads what a Litmus ChaosEngine will do.
+package litmus
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/misim/misim/model/argo/internal/chaos"
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// Installed holds ChaosExperiments by name. An experiment that is not among them has the defaults of the stock chart.
+type Installed map[string]*doc.Node
+
+// Start returns what the spec of an engine does from a given time. Its experiments run one after another.
+func (installed Installed) Start(log *chaos.Log, at chaos.Place, spec *doc.Node, now time.Duration) *chaos.Run {
+	run := &chaos.Run{End: now}
+	experiments := spec.Get("experiments").Elements()
+	if len(experiments) == 0 {
+		log.Warn(at, "the ChaosEngine has no experiments")
+	}
+	for _, n := range experiments {
+		if !log.Spend(at, min(len(experiments)-1, 1)) { // a lone experiment was counted with its workflow step
+			break
+		}
+		x := installed.prepare(log, at, n)
+		ramp := x.seconds("RAMP_TIME")
+		x.Start = chaos.Later(run.End, ramp)
+		x.End = chaos.Later(x.Start, x.seconds(duration))
+		x.aim(spec)
+		x.translate()
+		end := chaos.Later(x.End, ramp)
+		for _, probe := range slices.Concat(n.Get("spec").Get("probe").Elements(), n.Get("spec").Get("httpProbe").Elements()) {
+			run.Probes = append(run.Probes, readProbe(log, x.Step, probe, run.End, end)...)
+		}
+		run.Steps, run.End = append(run.Steps, x.Step), end
+	}
+	return run
+}
+
+// An experiment is one entry of an engine while it is read.
+type experiment struct {
+	*chaos.Step
+	values  chaos.Values
+	program string // the name of the experiment in Litmus's code
+	kind    kind
+	env     map[string]string
+}
+
+// prepare settles an experiment's variables: the engine's come first, then the installed experiment's, then the program's.
+func (installed Installed) prepare(log *chaos.Log, at chaos.Place, n *doc.Node) *experiment {
+	name := n.Get("name").String()
+	x := &experiment{Step: &chaos.Step{Place: at, Fault: name}, values: chaos.Values{Log: log, Place: at}, program: name}
+	definition := installed[name].Get("spec").Get("definition")
+	words := strings.Fields(strings.Join(chaos.Texts(definition.Get("args")), " "))
+	if i := slices.Index(words, "-name"); i >= 0 && i+1 < len(words) && lookUp(name).effects == nil {
+		x.program = words[i+1]
+	}
+	x.kind = lookUp(x.program)
+	x.env = settings(x.kind.defaults + " " + x.kind.chart)
+	if installed[name] != nil {
+		x.env = readEnv(definition.Get("env"))
+	}
+	own := readEnv(n.Get("spec").Get("components").Get("env"))
+	if components := n.Get("spec").Get("components"); components != nil && components.Kind == doc.List { // as before Litmus 1.0
+		own = readEnv(components)
+	}
+	maps.Copy(x.env, own)
+	for key, value := range settings(x.kind.defaults) {
+		x.env[key] = cmp.Or(x.env[key], value)
+	}
+	x.Settings = map[string]string{}
+	for key := range own {
+		x.text(key)
+	}
+	return x
+}
+
+func readEnv(list *doc.Node) map[string]string {
+	env := map[string]string{}
+	for _, entry := range list.Elements() {
+		name := entry.Get("name").String()
+		if env[name] = strings.TrimSpace(entry.Get("value").String()); entry.Get("valueFrom").IsSet() {
+			env[name] = chaos.Unknown("valueFrom")
+		}
+	}
+	return env
+}
+
+// settings reads "A=1 B=2".
+func settings(text string) map[string]string {
+	env := map[string]string{}
+	for pair := range strings.FieldsSeq(text) {
+		key, value, _ := strings.Cut(pair, "=")
+		env[key] = value
+	}
+	return env
+}
+
+// text returns a variable, and lists it among the step's settings.
+func (x *experiment) text(key string) string {
+	if x.env[key] != "" {
+		x.Settings[key] = x.env[key]
+	}
+	return x.env[key]
+}
+
+// bounds returns the ends of a range "a-b", or a plain number twice.
+func (x *experiment) bounds(key string) (low, high float64) {
+	first, second, _ := strings.Cut(x.text(key), "-")
+	if first == "" || chaos.IsUnknown(first) {
+		first, second = x.text(key), ""
+	}
+	low = x.values.Number(key, first, 0)
+	return low, max(x.values.Number(key, second, low), low)
+}
+
+// number returns a number, or the middle of the range that Litmus would draw it from.
+func (x *experiment) number(key string) float64 {
+	low, high := x.bounds(key)
+	return (low + high) / 2
+}
+
+func (x *experiment) seconds(key string) time.Duration {
+	return x.values.Time(key, x.text(key), time.Second, 0)
+}
+
+func (x *experiment) milliseconds(key string) time.Duration {
+	return x.values.Time(key, x.text(key), time.Millisecond, 0)
+}
+
+func (x *experiment) isTrue(key string) bool { return strings.EqualFold(x.text(key), "true") }
+
+// aim finds the pods or nodes that the experiment hits.
+func (x *experiment) aim(spec *doc.Node) {
+	t := &x.Target
+	t.Pods = selectPods(spec)
+	affected, named := "PODS_AFFECTED_PERC", chaos.List(x.text("TARGET_PODS"))
+	if t.OnNodes = x.kind.onNodes; t.OnNodes {
+		t.Nodes = chaos.List(cmp.Or(x.text("TARGET_NODES"), x.text("TARGET_NODE"), x.text("APP_NODE")))
+		t.NodeOfPod = x.kind.oneNode
+		affected, named = "NODES_AFFECTED_PERC", t.Nodes
+	} else if t.Pods.Text == "" && len(named) > 0 {
+		t.Pods = chaos.Selector{Text: "pod=" + strings.Join(named, ","), Pods: named}
+	}
+	if len(named) == 0 && !t.OnNodes {
+		named = t.Pods.Pods
+	}
+	switch percent, old := x.number(affected), x.number("KILL_COUNT"); {
+	case len(named) > 0:
+		t.Count.Number = len(named)
+	case percent >= 1 && !x.kind.oneNode:
+		t.Count.Percent = min(percent, 100)
+	default:
+		t.Count.Number = max(int(old), 1)
+	}
+	x.Serial = strings.EqualFold(x.text("SEQUENCE"), "serial")
+	if label := x.text("NODE_LABEL"); label != "" {
+		x.Caveats = append(x.Caveats, "a model's nodes have no labels, so NODE_LABEL "+label+" narrows nothing")
+	}
+}
+
+func selectPods(spec *doc.Node) chaos.Selector {
+	var s chaos.Selector
+	var texts []string
+	// Litmus splits a label at its commas and takes the union. A part without an operator is a workload's name.
+	add := func(label string) {
+		for _, r := range chaos.ParseLabels(label) {
+			if r.Values == nil && !r.Negated {
+				s.Workloads = append(s.Workloads, r.Key)
+			} else {
+				s.Labels = append(s.Labels, []chaos.Requirement{r})
+			}
+		}
+		texts = append(texts, label)
+	}
+	for _, w := range spec.Get("selectors").Get("workloads").Elements() {
+		add(cmp.Or(w.Get("names").String(), w.Get("labels").String()))
+	}
+	if len(texts) == 0 {
+		for _, p := range spec.Get("selectors").Get("pods").Elements() {
+			s.Pods = append(s.Pods, chaos.List(p.Get("names").String())...)
+		}
+		if len(s.Pods) > 0 {
+			texts = []string{"pod=" + strings.Join(s.Pods, ",")}
+		} else {
+			add(spec.Get("appinfo").Get("applabel").String())
+		}
+	}
+	s.Text = strings.Join(chaos.List(strings.Join(texts, ",")), ",")
+	return s
+}
+
+func (x *experiment) translate() {
+	if x.kind.effects == nil {
+		x.Unmodelled = "misim has no model of this experiment"
+	} else if x.kind.effects(x); !x.Target.OnNodes && x.Target.Pods.Text == "" {
+		x.Unmodelled = "its ChaosEngine selects no pods"
+	}
+	x.values.Settle(x.Step)
+}

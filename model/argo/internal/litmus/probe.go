@@ -1,0 +1,74 @@
+package litmus
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/misim/misim/model/argo/internal/chaos"
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// readProbe returns the probe of a step whose experiment, ramps included, lasts from begin to end,
+// or nothing if it cannot be evaluated.
+func readProbe(log *chaos.Log, s *chaos.Step, n *doc.Node, begin, end time.Duration) []*chaos.Probe {
+	inputs, properties := n.Get("httpProbe/inputs", "inputs"), n.Get("runProperties")
+	p := &chaos.Probe{Place: s.Place, Probe: n.Get("name").String(), URL: inputs.Get("url").String(), Start: begin, End: end}
+	skip := func(why string) []*chaos.Probe {
+		log.Warn(s.Place, fmt.Sprintf("the probe %q is not evaluated: %s", p.Probe, why))
+		return nil
+	}
+	switch {
+	case p.URL == "":
+		return skip("it is a " + cmp.Or(n.Get("type").String(), "probe without a URL"))
+	case !expectsSuccess(inputs.Get("method").Get("get", "post")):
+		return skip("it expects an error")
+	}
+
+	// A probe that cannot be read is no reason to refuse its fault.
+	values := chaos.Values{Log: new(chaos.Log), Place: s.Place}
+	seconds := func(absent time.Duration, keys ...string) time.Duration {
+		return values.Time(keys[0], properties.Get(keys...).String(), time.Second, absent)
+	}
+	p.Timeout, p.Backoff = seconds(0, "probeTimeout"), seconds(0, "interval")
+	if bare, ok := doc.Number(properties.Get("probeTimeout").String()); ok && bare >= 100 {
+		p.Timeout /= 1000 // Litmus 2.14 counts milliseconds here, and its files look like those that count seconds
+	}
+	p.Attempts = int(max(values.Number("attempt", properties.Get("attempt", "retry").String(), 1), 1))
+	switch mode := doc.Fold(n.Get("mode").String()); mode {
+	case "sot", "eot", "edge":
+		p.Before, p.After = mode != "eot", mode != "sot"
+	case "onchaos":
+		p.Start, p.End = s.Start, s.End
+		fallthrough
+	case "continuous":
+		p.Start = min(chaos.Later(p.Start, seconds(0, "initialDelay", "initialDelaySeconds")), p.End)
+		p.Interval = cmp.Or(seconds(0, "probePollingInterval"), time.Second)
+	default:
+		return skip(fmt.Sprintf("its mode %q is none of SOT, EOT, Edge, Continuous and OnChaos", n.Get("mode").String()))
+	}
+	switch {
+	case values.Unknown != "":
+		return skip(values.Unknown)
+	case len(values.Log.Errors) > 0:
+		return skip(values.Log.Errors[0].Message)
+	case strings.EqualFold(properties.Get("stopOnFailure").String(), "true"):
+		log.Warn(s.Place, fmt.Sprintf("the replay goes on if the probe %q fails, where Litmus would stop the fault", p.Probe))
+	}
+	return []*chaos.Probe{p}
+}
+
+// expectsSuccess reports whether a probe's criterion is one that a healthy service meets.
+func expectsSuccess(method *doc.Node) bool {
+	codes := chaos.List(strings.Trim(method.Get("responseCode").String(), "[]"))
+	healthy := len(codes) == 0 || slices.Min(codes) < "400"
+	switch method.Get("criteria").String() {
+	case "!=":
+		return !slices.Contains(codes, "200")
+	case "<", "<=":
+		return true
+	}
+	return healthy
+}

@@ -1,0 +1,236 @@
+// Package mesh reads what Chaos Mesh's resources, Schedules and Workflows will do.
+package mesh
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/argo/internal/chaos"
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// A fault is the spec of a chaos resource while it is read.
+type fault struct {
+	*chaos.Step
+	values chaos.Values
+	spec   *doc.Node
+	action string
+}
+
+// readFault returns the step of a chaos resource that is created at a given time.
+func readFault(log *chaos.Log, at chaos.Place, kind string, spec *doc.Node, now time.Duration) *chaos.Step {
+	f := &fault{values: chaos.Values{Log: log, Place: at}, spec: spec, action: spec.Get("action").String()}
+	f.Step = &chaos.Step{Place: at, Fault: strings.TrimSpace(kind + " " + f.action), Start: now, Settings: map[string]string{}}
+	f.End = chaos.Later(now, f.time(spec, "duration", chaos.Forever))
+	f.Target.Pods, f.Target.Count = f.selectPods(spec), f.count(spec)
+	for _, entry := range chaos.Entries(spec) {
+		if entry.Key != "selector" && entry.Key != "duration" && (entry.Key != "target" || entry.Kind == doc.Scalar) {
+			flatten(f.Settings, entry.Key, entry)
+		}
+	}
+	switch doc.Fold(kind) {
+	case "podchaos":
+		f.pod()
+	case "networkchaos":
+		f.network()
+	case "stresschaos":
+		f.stress()
+	case "iochaos":
+		f.io()
+	case "httpchaos":
+		f.http()
+	case "dnschaos":
+		f.dns()
+	}
+	if len(f.Effects) == 0 && f.Unmodelled == "" {
+		f.Unmodelled = "misim has no model of this fault"
+	}
+	if f.Instant() {
+		f.End = f.Start
+	}
+	f.values.Settle(f.Step)
+	return f.Step
+}
+
+// flatten lists the scalars of a spec under dotted keys, such as "delay.latency".
+func flatten(into map[string]string, key string, n *doc.Node) {
+	switch {
+	case n.Kind == doc.Map:
+		for _, entry := range n.Items {
+			flatten(into, key+"."+entry.Key, entry)
+		}
+	case n.IsSet():
+		into[key] = strings.Join(chaos.Texts(n), ",")
+	}
+}
+
+func (f *fault) time(n *doc.Node, key string, absent time.Duration) time.Duration {
+	return f.values.Time(key, n.Get(key).String(), time.Second, absent)
+}
+
+func (f *fault) number(n *doc.Node, key string, absent float64) float64 {
+	return f.values.Number(key, n.Get(key).String(), absent)
+}
+
+func (f *fault) does(intensity string, effects ...chaos.Effect) {
+	f.Intensity, f.Effects = strings.TrimPrefix(f.Intensity+", "+intensity, ", "), append(f.Effects, effects...)
+}
+
+func (f *fault) assumes(caveat string) { f.Caveats = append(f.Caveats, caveat) }
+
+func (f *fault) pod() {
+	switch f.action {
+	case "pod-kill":
+		if f.number(f.spec, "gracePeriod", 0) > 0 {
+			f.does("graceful", chaos.Kill(true))
+		} else {
+			f.does("forced", chaos.Kill(false))
+		}
+	case "container-kill":
+		f.Effects = []chaos.Effect{chaos.Crash()}
+	case "pod-failure":
+		f.Effects = []chaos.Effect{{Fault: model.Fault{Kind: model.KillFault}}}
+	}
+}
+
+func (f *fault) network() {
+	part := func(name string) *doc.Node {
+		if f.action != name && f.action != "netem" {
+			return nil
+		}
+		return f.spec.Get(name)
+	}
+	if n := part("delay"); n.IsSet() {
+		latency, jitter := f.time(n, "latency", 0), f.time(n, "jitter", 0)
+		if f.does(latency.String(), chaos.Delay(latency, jitter)); jitter > 0 {
+			f.Intensity += " ± " + jitter.String()
+		}
+	}
+	packets := func(name string, effect func(percent float64) chaos.Effect) {
+		if n := part(name); n.IsSet() {
+			percent := f.number(n, name, 0)
+			f.does(name+" "+chaos.Decimal(percent)+" %", effect(percent))
+		}
+	}
+	packets("loss", chaos.Loss)
+	packets("corrupt", chaos.Loss)
+	packets("duplicate", chaos.Duplication)
+	if rate := cmp.Or(part("bandwidth"), f.spec.Get("rate")).Get("rate").String(); rate != "" {
+		f.does(rate)
+		f.Throttle(f.values.Bandwidth("rate", rate))
+	}
+	if f.action == "partition" {
+		f.Effects = []chaos.Effect{{Fault: model.Fault{Kind: model.PartitionFault}}}
+	}
+	f.peers()
+}
+
+// peers narrows a network fault to its far side and direction.
+func (f *fault) peers() {
+	direction, target := cmp.Or(f.spec.Get("direction").String(), "to"), f.spec.Get("target")
+	p := &chaos.Peers{Hosts: chaos.Texts(f.spec.Get("externalTargets")), Outward: direction != "from", Inward: direction != "to"}
+	if f.action == "partition" { // TCP needs both directions, so it is the same whichever is cut
+		p.Outward, p.Inward = true, false
+	}
+	switch {
+	case target.IsSet():
+		p.Pods, p.Count = f.selectPods(target), f.count(target)
+	case len(p.Hosts) == 0:
+		return
+	}
+	f.Target.Peers = p
+	f.does(cmp.Or(map[string]string{"both": "to and from"}[direction], direction) + " " + cmp.Or(p.Pods.Text, strings.Join(p.Hosts, ",")))
+}
+
+func (f *fault) stress() {
+	stressors := f.spec.Get("stressors")
+	if cpu := stressors.Get("cpu"); cpu.IsSet() {
+		workers, load := f.number(cpu, "workers", 1), min(f.number(cpu, "load", 100), 100)
+		if f.does(fmt.Sprintf("CPU %g × %g %%", workers, load)); workers*load > 0 {
+			f.Effects = append(f.Effects, chaos.Effect{Fault: model.Fault{Kind: model.CPUFault, Hogs: workers * load / 100}})
+		}
+	}
+	if memory := stressors.Get("memory"); memory.IsSet() {
+		size, e := memory.Get("size").String(), chaos.Effect{Fault: model.Fault{Kind: model.MemoryFault}}
+		if strings.HasSuffix(size, "%") {
+			e.Share = chaos.Rate(f.number(memory, "size", 0))
+		} else if size != "" {
+			e.Size = max(f.values.Megabytes("size", size, 1.0/(1<<20)), 1e-6) // to a native fault, 0 is everything
+		}
+		f.does("memory "+cmp.Or(size, "without limit"), e)
+	}
+	if f.spec.Get("stressngStressors").IsSet() {
+		f.assumes("the options in stressngStressors are not modelled")
+	}
+}
+
+func (f *fault) io() {
+	percent := f.number(f.spec, "percent", 100)
+	e := chaos.Effect{Fault: model.Fault{Kind: model.IOFault, Rate: chaos.Rate(percent)}}
+	methods := strings.ToLower(strings.Join(chaos.Texts(f.spec.Get("methods")), " "))
+	reads, writes := methods == "" || strings.Contains(methods, "read"), methods == "" || strings.Contains(methods, "write")
+	word := ""
+	switch f.action {
+	case "latency":
+		delay := f.time(f.spec, "delay", 0)
+		if e.Delay = model.Fixed(delay.Seconds()); delay == 0 {
+			f.Unmodelled = "it has no delay"
+		}
+		if f.does(delay.String()); reads != writes {
+			f.assumes("the delay is taken to fall on reads and writes alike")
+		}
+	case "fault":
+		errno := f.spec.Get("errno").String()
+		word = cmp.Or(map[string]string{"4": model.IOInterrupt, "28": model.IONoSpace}[errno], model.IOError)
+		f.does("errno " + errno)
+	case "mistake":
+		word = model.IOWrongByte
+	default:
+		return
+	}
+	if reads {
+		e.Errors.Read, e.Errors.Pread, e.Errors.Readv = word, word, word
+	}
+	if writes {
+		e.Errors.Write, e.Errors.Pwrite, e.Errors.Writev = word, word, word
+	}
+	if f.does(chaos.Decimal(percent)+" % of calls", e); !reads && !writes {
+		f.Unmodelled = "a model has no I/O calls other than reads and writes"
+	}
+}
+
+func (f *fault) http() {
+	add := func(intensity string, e chaos.Effect) {
+		e.On, e.Path = model.OnAnswers, f.spec.Get("path").String()
+		f.does(intensity, e)
+	}
+	failure := chaos.Effect{Fault: model.Fault{Kind: model.ErrorsFault}}
+	switch code := f.number(f.spec.Get("replace"), "code", 0); {
+	case strings.EqualFold(f.spec.Get("abort").String(), "true"):
+		add("abort", failure)
+		return
+	case code >= 400:
+		add("status "+chaos.Decimal(code), failure)
+	}
+	if delay := f.time(f.spec, "delay", 0); delay > 0 {
+		add(delay.String(), chaos.Delay(delay, 0))
+	}
+	if len(f.Effects) == 0 {
+		f.Unmodelled = "it changes only what a message says, which a model does not hold"
+	}
+}
+
+func (f *fault) dns() {
+	patterns := chaos.Texts(f.spec.Get("patterns"))
+	f.does(cmp.Or(strings.Join(patterns, ", "), "every host"), chaos.Effect{Fault: model.Fault{Kind: model.ErrorsFault, On: model.OnCalls}})
+	if len(patterns) > 0 {
+		f.Target.Peers = &chaos.Peers{Hosts: patterns, Outward: true, Fits: func(pattern, host string) bool {
+			fits, err := path.Match(pattern, host)
+			return fits && err == nil
+		}}
+	}
+}

@@ -1,0 +1,44 @@
+package mesh
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/robfig/cron/v3"
+
+	"github.com/misim/misim/model/argo/internal/chaos"
+)
+
+// repeat makes a step fire by a cron expression until it is stopped.
+func repeat(log *chaos.Log, s *chaos.Step, expression string, overlap bool) {
+	schedule := &chaos.Schedule{Each: s.End - s.Start, Overlap: overlap}
+	s.Settings["schedule"] = expression
+	s.Intensity = strings.TrimSuffix(expression+", "+s.Intensity, ", ")
+	if strings.HasPrefix(expression, "TZ=") || strings.HasPrefix(expression, "CRON_TZ=") { // a replay has no time of day
+		_, expression, _ = strings.Cut(expression, " ")
+	}
+	const fields = cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor
+	parsed, err := cron.NewParser(fields).Parse("TZ=UTC " + expression)
+	if err != nil {
+		log.Refuse(s.Place, fmt.Sprintf("schedule: %q is not a cron expression: %v", expression, err))
+		return
+	}
+	// A period counts from the creation. A calendar has no such tie, so its replay begins with a firing.
+	origin := time.Date(2024, time.January, 1, 0, 0, 0, 0, time.UTC)
+	if every, ok := parsed.(cron.ConstantDelaySchedule); ok {
+		schedule.First = min(every.Delay, chaos.Forever)
+	} else {
+		origin = parsed.Next(origin.Add(-time.Second))
+	}
+	schedule.Next = func(after time.Duration) time.Duration {
+		if schedule.First > 0 {
+			return chaos.Later(after-after%schedule.First, schedule.First)
+		}
+		if next := parsed.Next(origin.Add(after)); !next.IsZero() {
+			return min(next.Sub(origin), chaos.Forever)
+		}
+		return chaos.Forever
+	}
+	s.Schedule, s.End = schedule, chaos.Forever
+}

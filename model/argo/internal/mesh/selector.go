@@ -1,0 +1,82 @@
+package mesh
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/misim/misim/model/argo/internal/chaos"
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// podNameLabel is the label by which a StatefulSet's pods are told apart.
+const podNameLabel = "statefulset.kubernetes.io/pod-name"
+
+// selectPods reads the selector of a spec or of its target.
+func (f *fault) selectPods(owner *doc.Node) chaos.Selector {
+	n := owner.Get("selector")
+	if pods := namedPods(n); len(pods) > 0 { // these beat everything else
+		return chaos.Selector{Text: "pod=" + strings.Join(pods, ","), Pods: pods}
+	}
+	var all []chaos.Requirement
+	for _, label := range chaos.Entries(n.Get("labelSelectors")) {
+		all = append(all, chaos.Requirement{Key: label.Key, Values: []string{label.Text}})
+	}
+	for _, e := range n.Get("expressionSelectors").Elements() {
+		operator := doc.Fold(e.Get("operator").String())
+		all = append(all, chaos.Requirement{
+			Key: e.Get("key").String(), Values: chaos.Texts(e.Get("values")), Negated: operator == "notin" || operator == "doesnotexist",
+		})
+	}
+	for _, key := range []string{"annotationSelectors", "fieldSelectors", "nodeSelectors", "nodes"} {
+		switch other := n.Get(key); {
+		case other == nil || len(other.Items) == 0:
+		case len(all) == 0: // taking it for all pods would be far off, so it matches nothing until it is mapped
+			first := other.Items[0]
+			return chaos.Selector{Text: key + ":" + strings.TrimPrefix(first.Key+"="+first.Text, "=")}
+		default:
+			f.assumes("a model has nothing for " + key + " to match, so it narrows nothing")
+		}
+	}
+	return chaos.AllOf(all)
+}
+
+func namedPods(selector *doc.Node) []string {
+	var pods []string
+	for _, namespace := range chaos.Entries(selector.Get("pods")) {
+		pods = append(pods, chaos.Texts(namespace)...)
+	}
+	return slices.Concat(pods,
+		chaos.Texts(selector.Get("fieldSelectors").Get("metadata.name")), chaos.Texts(selector.Get("labelSelectors").Get(podNameLabel)))
+}
+
+// count reads the mode and value of a spec or of its target.
+func (f *fault) count(owner *doc.Node) chaos.Count {
+	mode := owner.Get("mode").String()
+	value := func() float64 {
+		x := f.number(owner, "value", 0)
+		if x < 1 && f.values.Unknown == "" {
+			f.values.Log.Refuse(f.Place, fmt.Sprintf(`the mode %q needs a "value" of 1 or more`, mode))
+		}
+		return x
+	}
+	switch doc.Fold(mode) {
+	case "all", "":
+		return chaos.Count{Number: len(namedPods(owner.Get("selector")))}
+	case "one":
+		return chaos.Count{Number: 1}
+	case "fixed":
+		return chaos.Count{Number: int(value())}
+	case "fixedpercent":
+		return chaos.Count{Percent: min(value(), 100), RoundUp: true}
+	case "randommaxpercent":
+		return chaos.Count{Percent: min(value(), 100), RoundUp: true, AtMost: true}
+	}
+	if chaos.IsUnknown(mode) {
+		f.values.Unknown = "its mode is known only in a real run"
+	} else {
+		modes := []string{"one", "all", "fixed", "fixed-percent", "random-max-percent"}
+		f.values.Log.Refuse(f.Place, fmt.Sprintf("unknown mode %q%s", mode, doc.Suggest(mode, modes)))
+	}
+	return chaos.Count{}
+}

@@ -1,0 +1,187 @@
+package mesh
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/misim/misim/model/argo/internal/chaos"
+	"github.com/misim/misim/model/argo/internal/expr"
+	"github.com/misim/misim/model/argo/internal/shell"
+	"github.com/misim/misim/model/internal/doc"
+)
+
+// Start returns what the spec of a resource of any kind does from a given time.
+func Start(log *chaos.Log, shells *shell.Reader, at chaos.Place, kind string, spec *doc.Node, now time.Duration) *chaos.Run {
+	w := &workflow{log: log, shells: shells}
+	w.End = w.create(at, kind, spec, span{now, chaos.Forever, 0})
+	return &w.Run
+}
+
+type workflow struct {
+	chaos.Run
+	log       *chaos.Log
+	shells    *shell.Reader
+	templates map[string]*doc.Node
+}
+
+// A span is the time that a node has: from its start to the nearest deadline.
+type span struct {
+	start, limit time.Duration
+	depth        int
+}
+
+// create adds what a resource does, and returns its end.
+func (w *workflow) create(at chaos.Place, kind string, spec *doc.Node, in span) time.Duration {
+	if !spec.IsSet() {
+		w.log.Refuse(at, fmt.Sprintf("the spec of the %s is missing", cmp.Or(kind, "fault")))
+		return in.start
+	}
+	expression, overlap := spec.Get("scheduler").Get("cron").String(), false // Chaos Mesh 1 had no Schedule
+	if doc.Fold(kind) == "schedule" {
+		expression, overlap = spec.Get("schedule").String(), strings.EqualFold(spec.Get("concurrencyPolicy").String(), "Allow")
+		if kind = spec.Get("type").String(); !spec.Get(kind).IsSet() || kind == "" {
+			w.log.Refuse(at, fmt.Sprintf("the Schedule has no spec for its type %q", kind))
+			return in.start
+		}
+		spec = spec.Get(kind)
+	}
+	switch doc.Fold(kind) {
+	case "workflow":
+		return w.enter(at, spec, in)
+	case "statuscheck":
+		return w.check(at, spec, in)
+	}
+	s := readFault(w.log, at, kind, spec, in.start)
+	if expression != "" {
+		repeat(w.log, s, expression, overlap)
+	}
+	s.End = min(s.End, in.limit)
+	w.Steps = append(w.Steps, s)
+	return s.End
+}
+
+func (w *workflow) enter(at chaos.Place, spec *doc.Node, in span) time.Duration {
+	defer func(outer map[string]*doc.Node) { w.templates = outer }(w.templates)
+	w.templates = map[string]*doc.Node{}
+	for _, t := range spec.Get("templates").Elements() {
+		w.templates[t.Get("name").String()] = t
+	}
+	return w.node(at, spec.Get("entry").String(), in)
+}
+
+// node adds what a template does, and returns its end.
+func (w *workflow) node(caller chaos.Place, name string, in span) time.Duration {
+	t := w.templates[name]
+	if t == nil {
+		w.log.Abandon(caller, fmt.Sprintf("there is no template %q%s", name, doc.Suggest(name, slices.Sorted(maps.Keys(w.templates)))))
+		return in.start
+	}
+	at := chaos.At(name, t)
+	if t.File != caller.File { // it lies within the text of an Argo step
+		at.File, at.Line = caller.File, caller.Line
+	}
+	if in.depth++; !w.log.Spend(at, 1) || !w.log.Descend(at, in.depth) {
+		return in.start
+	}
+	values := chaos.Values{Log: w.log, Place: at}
+	deadline := values.Time("deadline", t.Get("deadline", "duration").String(), time.Second, chaos.Forever)
+	in.limit = min(in.limit, chaos.Later(in.start, deadline))
+	switch kind := t.Get("templateType").String(); doc.Fold(kind) {
+	case "serial":
+		return w.serial(at, chaos.Texts(t.Get("children", "tasks")), in)
+	case "parallel":
+		return w.parallel(at, chaos.Texts(t.Get("children", "tasks")), in)
+	case "task":
+		return w.task(at, t, in)
+	case "suspend":
+		if deadline == chaos.Forever {
+			w.log.Refuse(at, `a Suspend template needs a "deadline"`)
+		}
+		return in.limit
+	default:
+		end := w.create(at, kind, t.Get(kind), in)
+		if deadline < chaos.Forever && doc.Fold(kind) != "statuscheck" {
+			return in.limit
+		}
+		return end
+	}
+}
+
+func (w *workflow) serial(at chaos.Place, children []string, in span) time.Duration {
+	for i, child := range children {
+		if in.start >= in.limit || w.log.Exhausted() {
+			why := "a deadline passes first"
+			if in.limit == chaos.Forever {
+				why = "the template before has no deadline"
+			}
+			w.log.Warn(at, fmt.Sprintf("%s will never run: %s", strings.Join(children[i:], ", "), why))
+			break
+		}
+		in.start = w.node(at, child, in)
+	}
+	return in.start
+}
+
+func (w *workflow) parallel(at chaos.Place, children []string, in span) time.Duration {
+	end := in.start
+	for i := 0; i < len(children) && !w.log.Exhausted(); i++ {
+		end = max(end, w.node(at, children[i], in))
+	}
+	return end
+}
+
+// task lets a container's sleeps pass, and takes the branches whose conditions hold or cannot be known.
+func (w *workflow) task(at chaos.Place, t *doc.Node, in span) time.Duration {
+	container := t.Get("task").Get("container")
+	argv := slices.Concat(chaos.Texts(container.Get("command")), chaos.Texts(container.Get("args")))
+	if len(argv) == 0 {
+		argv = []string{container.Get("image").String()}
+	}
+	trace := w.shells.Read(at, shell.Process{Args: argv})
+	for _, call := range trace.Calls {
+		w.log.Warn(at, shell.NotModelled(call.Args[0]))
+	}
+	in.start = min(chaos.Later(in.start, trace.Length), in.limit)
+	results := map[string]string{"exitCode": "0", "stdout": strings.TrimSpace(trace.Output)}
+	if trace.Failed {
+		results["exitCode"] = "1"
+	}
+	var taken []string
+	for _, branch := range t.Get("conditionalBranches").Elements() {
+		condition := cmp.Or(branch.Get("expression").String(), "true")
+		holds, known := expr.Holds(condition, func(name string) (string, bool) { value, ok := results[name]; return value, ok })
+		if !known {
+			w.log.Warn(at, fmt.Sprintf("only a real run can tell whether %s; it is taken to hold", condition))
+		}
+		if holds || !known {
+			taken = append(taken, branch.Get("target").String())
+		}
+	}
+	return w.parallel(at, taken, in)
+}
+
+// check adds the probe of a StatusCheck, and returns its end.
+func (w *workflow) check(at chaos.Place, spec *doc.Node, in span) time.Duration {
+	values := chaos.Values{Log: w.log, Place: at}
+	seconds := func(key string, absent time.Duration) time.Duration {
+		return values.Time(key, spec.Get(key).String(), time.Second, absent)
+	}
+	p := &chaos.Probe{
+		Place: at, Probe: at.Name, URL: spec.Get("http").Get("url").String(), Start: in.start, End: in.start,
+		Timeout: seconds("timeoutSeconds", time.Second), Backoff: seconds("intervalSeconds", 10*time.Second),
+		Attempts: int(max(values.Number("failureThreshold", spec.Get("failureThreshold").String(), 3), 1)),
+	}
+	if strings.EqualFold(spec.Get("mode").String(), "Continuous") {
+		p.Interval, p.End = max(p.Backoff, time.Second), min(chaos.Later(in.start, seconds("duration", chaos.Forever)), in.limit)
+	}
+	if spec.Get("http").Get("criteria").Get("statusCode").String() >= "400" {
+		w.log.Warn(at, fmt.Sprintf("the probe %q is not evaluated: it expects an error", p.Probe))
+	} else {
+		w.Probes = append(w.Probes, p)
+	}
+	return p.End
+}

@@ -1,0 +1,227 @@
+package argo
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/argo/internal/chaos"
+)
+
+// Mapping says which services or nodes a selector, a node or a host name stands for.
+// It beats labels. An empty list maps to nothing, on purpose.
+type Mapping map[string][]string
+
+// Add reads "SELECTOR=SERVICE", with any number of services between commas. No service, or "none", maps to nothing.
+func (m Mapping) Add(text string) error {
+	i := strings.LastIndex(text, "=")
+	if i <= 0 {
+		return fmt.Errorf("expected SELECTOR=SERVICE, as in app=cart=carts, found %q", text)
+	}
+	m[text[:i]] = append(m[text[:i]], chaos.List(text[i+1:])...)
+	return nil
+}
+
+// A system is an architecture as selectors see it.
+type system struct {
+	*model.Architecture
+	mapping Mapping // by keys without spaces
+	used    map[string]bool
+	calls   map[[2]string]bool
+	// occupants holds how many instances of each service are on each node.
+	occupants map[string]map[string]int
+}
+
+func newSystem(a *model.Architecture, mapping Mapping) (*system, error) {
+	s := &system{a, Mapping{}, map[string]bool{}, map[[2]string]bool{}, map[string]map[string]int{}}
+	for _, n := range a.Nodes {
+		s.occupants[n.Name] = map[string]int{}
+	}
+	for i, sites := range a.Sites() {
+		service := &a.Services[i]
+		for n := 0; n < service.Instances && len(sites) > 0 && len(a.Nodes) > 0; n++ {
+			s.occupants[sites[n%len(sites)].Name][service.Name]++
+		}
+		for _, op := range service.Operations {
+			model.Walk(op.Dependencies, func(d *model.Dependency) {
+				if s.calls[[2]string{service.Name, d.Service}] = true; d.Fallback.IsCall() {
+					s.calls[[2]string{service.Name, d.Fallback.Service}] = true
+				}
+			})
+		}
+	}
+	var problems model.Problems
+	for _, key := range slices.Sorted(maps.Keys(mapping)) {
+		s.mapping[squeeze(key)] = nil
+		for _, name := range mapping[key] {
+			if a.Service(name) != nil || s.occupants[name] != nil {
+				s.mapping[squeeze(key)] = append(s.mapping[squeeze(key)], name)
+			} else if name != "none" {
+				problems = append(problems, model.Problem{Path: "--map " + key, Message: fmt.Sprintf("there is no service %q; %s", name, s.listServices())})
+			}
+		}
+	}
+	return s, problems.Err()
+}
+
+func squeeze(text string) string { return strings.ReplaceAll(text, " ", "") }
+
+// mapped returns what the first of the keys that has a mapping stands for.
+func (s *system) mapped(keys ...string) (names []string, ok bool) {
+	for _, key := range keys {
+		if names, ok := s.mapping[squeeze(key)]; ok {
+			s.used[squeeze(key)] = true
+			return names, true
+		}
+	}
+	return nil, false
+}
+
+func (s *system) filter(keep func(*model.Service) bool) []*model.Service {
+	var kept []*model.Service
+	for i := range s.Services {
+		if keep(&s.Services[i]) {
+			kept = append(kept, &s.Services[i])
+		}
+	}
+	return kept
+}
+
+func (s *system) named(names []string) []*model.Service {
+	return s.filter(func(service *model.Service) bool { return slices.Contains(names, service.Name) })
+}
+
+// selected returns the services that a selector picks, and whether a mapping says so.
+func (s *system) selected(selector *chaos.Selector) (services []*model.Service, mapped bool) {
+	keys := []string{selector.Text}
+	if _, value, ok := strings.Cut(selector.Text, "="); ok && !strings.Contains(value, "=") {
+		keys = append(keys, value)
+	}
+	if names, ok := s.mapped(keys...); ok {
+		return s.named(names), true
+	}
+	var owners []string
+	for _, pod := range selector.Pods {
+		owners = append(owners, s.owner(pod))
+	}
+	return s.filter(func(service *model.Service) bool {
+		return slices.Contains(owners, service.Name) || selector.Matches(labelsOf(service)) ||
+			slices.ContainsFunc(selector.Workloads, func(name string) bool { return slices.Contains(aliases(service), name) })
+	}), false
+}
+
+// labelsOf returns a service's values by label key. One without labels has its name under every key.
+func labelsOf(service *model.Service) func(key string) []string {
+	return func(key string) []string {
+		if len(service.Labels) == 0 {
+			return []string{service.Name, labelValue(service.Name)}
+		}
+		if value, ok := service.Labels[key]; ok {
+			return []string{value}
+		}
+		return nil
+	}
+}
+
+// nameKeys are the labels that commonly hold a workload's name, the likeliest first.
+var nameKeys = [...]string{"app", "name", "app.kubernetes.io/name", "k8s-app", "run", "app.kubernetes.io/component"}
+
+// aliases returns what a service's workload and host may be called in a cluster.
+func aliases(service *model.Service) []string {
+	names := []string{service.Name, dnsName(service.Name)}
+	for _, key := range nameKeys {
+		if value := service.Labels[key]; value != "" {
+			names = append(names, value)
+		}
+	}
+	return names
+}
+
+// owner returns the service that a pod is named after. Of "cart" and "cart-db", the longer wins.
+func (s *system) owner(pod string) (name string) {
+	longest := 0
+	for i := range s.Services {
+		for _, alias := range aliases(&s.Services[i]) {
+			if len(alias) > longest && strings.HasPrefix(pod+"-", alias+"-") {
+				name, longest = s.Services[i].Name, len(alias)
+			}
+		}
+	}
+	return name
+}
+
+// hosted returns the services behind a host name such as "cart.shop.svc.cluster.local".
+func (s *system) hosted(host string) []*model.Service {
+	first, _, _ := strings.Cut(host, ".")
+	if names, ok := s.mapped(host, first); ok {
+		return s.named(names)
+	}
+	for _, name := range []string{host, first, strings.TrimSuffix(strings.TrimSuffix(first, "-service"), "-svc")} {
+		if service := s.Service(name); service != nil {
+			return []*model.Service{service}
+		}
+		if found := s.filter(func(service *model.Service) bool { return slices.Contains(aliases(service), name) }); len(found) > 0 {
+			return found
+		}
+	}
+	return nil
+}
+
+// operationsAt returns the operations of a service that an HTTP path, which may hold a "*", stands for.
+func operationsAt(service *model.Service, path string) []string {
+	prefix, open := strings.CutSuffix(strings.TrimSuffix(strings.TrimPrefix(path, "/"), "/"), "*")
+	var names []string
+	for _, op := range service.Operations {
+		own := strings.Trim(op.Name[strings.LastIndex(op.Name, " ")+1:], "/") // of "GET /cart"
+		if strings.EqualFold(own, strings.TrimSuffix(prefix, "/")) || open && strings.HasPrefix(own, prefix) || !open && strings.HasSuffix(prefix, "/"+own) {
+			names = append(names, op.Name)
+		}
+	}
+	return names
+}
+
+// linked reports whether a fault on a service, acting as on says, meets traffic with a peer.
+func (s *system) linked(service, peer, on string) bool {
+	return on != model.OnAnswers && s.calls[[2]string{service, peer}] || on != model.OnCalls && s.calls[[2]string{peer, service}]
+}
+
+func (s *system) listServices() string {
+	var entries []string
+	for _, service := range s.Services {
+		var labels []string
+		for _, key := range slices.Sorted(maps.Keys(service.Labels)) {
+			labels = append(labels, key+"="+service.Labels[key])
+		}
+		entries = append(entries, strings.TrimSuffix(service.Name+" ("+strings.Join(labels, ",")+")", " ()"))
+	}
+	return "the services are " + list(entries)
+}
+
+// list joins as many names as a person will read.
+func list(names []string) string {
+	const most = 50
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
+
+// labelValue returns a name as Kubernetes allows it in a label.
+func labelValue(name string) string {
+	const longest = 63
+	safe := strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '.' || r == '_' {
+			return r
+		}
+		return '-'
+	}, name)
+	return cmp.Or(strings.Trim(safe[:min(len(safe), longest)], "-._"), fmt.Sprintf("%.20x", name))
+}
+
+// dnsName returns a name as Kubernetes allows it for a container or a pod.
+func dnsName(name string) string {
+	return strings.NewReplacer(".", "-", "_", "-").Replace(strings.ToLower(labelValue(name)))
+}

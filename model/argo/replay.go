@@ -1,0 +1,130 @@
+package argo
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/argo/internal/chaos"
+)
+
+// aftermath is how long an extended run goes on after the workflow, so that it shows the recovery.
+const aftermath = 30 * time.Second
+
+// A replay is a timeline while it is bound to a model.
+type replay struct {
+	*system
+	log        *chaos.Log
+	experiment *model.Experiment
+	faults     []model.Fault
+	// last is the latest moment at which anything with an end happens.
+	last time.Duration
+	// settled holds when the pods that each step has killed are back.
+	settled map[*chaos.Step]time.Duration
+}
+
+// Apply adds the timeline to a model's experiment, as faults, steps and probes, and its warnings to the
+// model's. It extends a run that is too short. A selector that matches nothing gives a model.Problems.
+func (t *Timeline) Apply(m *model.Model, mapping Mapping) error {
+	if m.Experiment == nil {
+		return errors.New("a workflow needs an experiment to be replayed in")
+	}
+	s, err := newSystem(m.Architecture, mapping)
+	if err != nil {
+		return err
+	}
+	r := &replay{system: s, log: new(chaos.Log), experiment: m.Experiment, settled: map[*chaos.Step]time.Duration{}}
+	if t.run.End < chaos.Forever {
+		r.last = t.run.End
+	}
+	// What has no end lasts as long as the run, whose length the rest decides.
+	rows := make([]model.Step, len(t.run.Steps))
+	for i, step := range t.run.Steps {
+		if step.End < chaos.Forever {
+			rows[i] = r.place(step, step.End)
+			continue
+		}
+		for first := range step.Rounds(chaos.Forever) {
+			if r.last = max(r.last, first+1); step.Schedule != nil && step.Schedule.Each < chaos.Forever {
+				r.last = max(r.last, first+step.Schedule.Each)
+			}
+			break
+		}
+	}
+	r.extend()
+	for i, step := range t.run.Steps {
+		if step.End == chaos.Forever {
+			rows[i] = r.place(step, r.experiment.Meta.Duration.Std())
+		}
+	}
+	r.addProbes(t.run)
+	if err := r.log.Errors.Err(); err != nil {
+		return err
+	}
+	for _, key := range slices.Sorted(maps.Keys(mapping)) {
+		if !s.used[squeeze(key)] {
+			r.log.Warn(chaos.Place{Name: "--map " + key}, fmt.Sprintf("no step has the selector %q", key))
+		}
+	}
+	if len(rows) == 0 {
+		r.log.Warn(chaos.Place{}, "the workflow injects no fault")
+	}
+	slices.SortStableFunc(r.faults, func(a, b model.Fault) int { return cmp.Compare(a.Time, b.Time) })
+	m.Experiment.Faults, m.Experiment.Steps = append(m.Experiment.Faults, r.faults...), append(m.Experiment.Steps, rows...)
+	m.Warnings = slices.Concat(m.Warnings, t.Warnings, r.log.Warnings)
+	return m.Validate()
+}
+
+func (r *replay) extend() {
+	meta := &r.experiment.Meta
+	if r.last > meta.Duration.Std() {
+		longer := chaos.Later(r.last.Round(time.Second), aftermath)
+		r.log.Warn(chaos.Place{}, fmt.Sprintf("the workflow outlasts the experiment, so the run is extended from %s to %s",
+			chaos.Seconds(meta.Duration.Std()), chaos.Seconds(longer)))
+		meta.Duration = model.Duration(longer)
+	}
+}
+
+// place adds the faults of a step that ends at a given time, and returns its row.
+func (r *replay) place(s *chaos.Step, end time.Duration) model.Step {
+	row := model.Step{
+		Name: s.Name, Fault: s.Fault, Selector: s.Target.Text(), Unmodelled: s.Unmodelled,
+		Time: model.Duration(s.Start), Duration: model.Duration(max(end-s.Start, 0)),
+	}
+	if s.End < chaos.Forever {
+		r.last = max(r.last, s.End)
+	}
+	if s.Unmodelled != "" || r.log.Exhausted() {
+		return row
+	}
+	in := newInjection(r, s, end)
+	before := len(r.faults)
+	if row.Unmodelled = in.aim(); row.Unmodelled == "" {
+		if in.inject(); len(r.faults) == before {
+			row.Unmodelled = cmp.Or(in.idle, "it ends before it first fires")
+		}
+	}
+	if row.Unmodelled != "" {
+		r.log.Warn(s.Place, notSimulated(s, row.Unmodelled))
+	} else if s.Instant() { // its effect on users lasts until the pods are back
+		row.Duration = model.Duration(max(in.startup(), time.Second))
+	}
+	return row
+}
+
+// add records a native fault of a step.
+func (r *replay) add(s *chaos.Step, f model.Fault) {
+	if len(r.faults) == chaos.MaxSteps {
+		r.log.Abandon(s.Place, fmt.Sprintf("the workflow makes more than the limit of %d faults", chaos.MaxSteps))
+		return
+	}
+	if r.faults = append(r.faults, f); s.End < chaos.Forever {
+		if r.last = max(r.last, f.Time.Std()+1); f.Duration != nil {
+			r.last = max(r.last, (f.Time + *f.Duration).Std())
+		}
+	}
+}

@@ -1,0 +1,96 @@
+package argo
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/kube"
+)
+
+// Target is a pod that a plan can draw. Its JSON is chaos-scheduler's.
+type Target struct {
+	Pod string `json:"pod"`
+	// Node is empty where it is not known. Litmus then draws the node of a node failure itself.
+	Node          string   `json:"node"`
+	MainContainer string   `json:"mainContainer"`
+	Containers    []string `json:"containers"`
+	// AppLabel selects the pod's workload, as in "app=db". AppLabelValue is what follows the "=".
+	AppLabel      string            `json:"appLabel"`
+	AppLabelValue string            `json:"appLabelValue"`
+	Labels        map[string]string `json:"labels"`
+	Annotations   map[string]string `json:"annotations"`
+}
+
+// ID returns the name of the target's workload in chaos-scheduler's API.
+func (t *Target) ID() string { return "deployment/" + t.AppLabelValue }
+
+// Targets returns one for each instance of an architecture, in file order. A service without labels is "LABEL=name".
+func Targets(a *model.Architecture, label string) []Target {
+	var targets []Target
+	for i, sites := range a.Sites() {
+		s := &a.Services[i]
+		t := targetOf(a, s, label)
+		for n := range s.Instances {
+			if t.Pod = fmt.Sprintf("%s-%d", t.MainContainer, n); len(sites) > 0 {
+				t.Node = sites[n%len(sites)].Name
+			}
+			targets = append(targets, t)
+		}
+	}
+	return targets
+}
+
+// targetOf selects a service by the given label, or else by the likeliest that is its alone.
+func targetOf(a *model.Architecture, s *model.Service, label string) Target {
+	t := Target{MainContainer: dnsName(s.Name), Containers: []string{dnsName(s.Name)}, Labels: s.Labels}
+	if len(s.Labels) == 0 {
+		t.Labels = map[string]string{label: labelValue(s.Name)}
+	}
+	keys := slices.DeleteFunc(slices.Concat([]string{label}, nameKeys[:], slices.Sorted(maps.Keys(t.Labels))), func(key string) bool { return t.Labels[key] == "" })
+	own := slices.IndexFunc(keys, func(key string) bool {
+		return !slices.ContainsFunc(a.Services, func(other model.Service) bool { return other.Name != s.Name && other.Labels[key] == t.Labels[key] })
+	})
+	if len(keys) > 0 {
+		label = keys[max(own, 0)]
+	}
+	t.AppLabel, t.AppLabelValue = label+"="+t.Labels[label], t.Labels[label]
+	return t
+}
+
+// PodTargets returns one target for each pod that has not ended, and warnings about those that lack the label.
+// If all lack it, the likeliest label that some have takes its place.
+func PodTargets(pods []kube.Pod, label string) (targets []Target, warnings []string) {
+	for _, key := range append([]string{label}, nameKeys[:]...) {
+		if !slices.ContainsFunc(pods, func(p kube.Pod) bool { return p.Labels[key] != "" }) {
+			continue
+		}
+		if key != label {
+			warnings = append(warnings, fmt.Sprintf("no pod has the label %q, so %q names the targets", label, key))
+		}
+		label = key
+		break
+	}
+	var unlabelled []string
+	for _, p := range pods {
+		t := Target{
+			Pod: p.Name, Node: p.Node, AppLabel: label + "=" + p.Labels[label], AppLabelValue: p.Labels[label],
+			Labels: p.Labels, Annotations: p.Annotations,
+		}
+		for _, c := range slices.Backward(p.Containers) {
+			t.MainContainer, t.Containers = c.Name, slices.Insert(t.Containers, 0, c.Name)
+		}
+		switch {
+		case p.Phase == "Succeeded" || p.Phase == "Failed":
+		case t.AppLabelValue == "":
+			unlabelled = append(unlabelled, p.Name)
+		default:
+			targets = append(targets, t)
+		}
+	}
+	if len(unlabelled) > 0 {
+		warnings = append(warnings, fmt.Sprintf("pods without the label %q are no targets: %s", label, list(unlabelled)))
+	}
+	return targets, warnings
+}
