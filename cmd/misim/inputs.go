@@ -17,6 +17,7 @@ type inputs struct {
 	scenario     string
 	set          []string
 	io           []string
+	chaos        chaosFlags
 	dialect      string
 	strict       bool
 	// embedded stands in for -a and -e.
@@ -33,6 +34,7 @@ func (in *inputs) addFiles(flags *pflag.FlagSet) {
 func (in *inputs) addChanges(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&in.set, "set", nil, "change a value without editing a file, as `PATH=VALUE`")
 	flags.StringArrayVar(&in.io, "io", nil, "run a service under libc-chaos's settings, as `SERVICE:'VAR=x VAR=y'`")
+	in.chaos.add(flags)
 	flags.BoolVar(&in.strict, "strict", false, "refuse unknown keys, and exit with 4 if a fault had no effect")
 }
 
@@ -47,6 +49,7 @@ type recipe struct {
 	source   *model.Source
 	settings []model.Setting
 	io       ioFaults
+	replay   replay
 }
 
 func (in *inputs) read() (*recipe, error) {
@@ -76,6 +79,12 @@ func (in *inputs) read() (*recipe, error) {
 	if r.io, err = parseIO(in.io); err != nil {
 		return nil, err
 	}
+	if err := in.chaos.check(); err != nil {
+		return nil, err
+	}
+	if r.replay, err = in.chaos.read(); err != nil {
+		return nil, err
+	}
 	r.source, err = model.Read(files)
 	return r, err
 }
@@ -84,6 +93,9 @@ func (in *inputs) read() (*recipe, error) {
 func (r *recipe) resolve(more ...model.Setting) (*model.Model, error) {
 	m, err := r.source.Resolve(slices.Concat(r.settings, more)...)
 	if err != nil {
+		return nil, err
+	}
+	if err := r.replay.addTo(m); err != nil {
 		return nil, err
 	}
 	return m, r.io.addTo(m)

@@ -32,6 +32,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newHuntCommand())
 	root.AddCommand(newConvertCommand())
 	root.AddCommand(newImportCommand())
+	root.AddCommand(newTimelineCommand())
 	root.AddCommand(newFlinkCommand())
 	root.SetGlobalNormalizationFunc(canonicalFlag)
 	markFailures(root)
