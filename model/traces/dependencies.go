@@ -1,6 +1,7 @@
 package traces
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/misim/misim/model"
@@ -49,14 +50,18 @@ func (l *link) describe(d *model.Dependency, network model.Distribution) {
 	}
 }
 
-// isOptional reports whether callers mostly answered although the call had failed.
-func (l *link) isOptional() bool { return l.survived*2 > l.failures }
+// isOptional reports whether the caller mostly answered although the call had failed.
+// One that never saw it fail is taken to be like the other callers.
+func (l *link) isOptional() bool {
+	seen := cmp.Or(l.failures, l.to.failures)
+	return !l.async && seen.survived*2 > seen.all
+}
 
 // likelyAttempts returns the most attempts that were seen or, if none was seen to run out, enough to make that rare.
 func (l *link) likelyAttempts() int {
 	const rare, most = 0.001, 10
 	failing := float64(l.to.failed) / float64(l.to.visits)
-	if l.failures > 0 || failing >= 1 {
+	if l.failures.all > 0 || failing >= 1 {
 		return l.attempts
 	}
 	return max(l.attempts, min(int(math.Ceil(math.Log(rare)/math.Log(failing))), most))

@@ -28,7 +28,10 @@ type bin struct{ n, sum, logs float64 }
 func (b bin) plus(c bin) bin { return bin{b.n + c.n, b.sum + c.sum, b.logs + c.logs} }
 
 // cost is the squared error, in logarithms, that merging two bins adds.
-func (b bin) cost(c bin) float64 { return b.n * c.n / (b.n + c.n) * math.Pow(b.logs/b.n-c.logs/c.n, 2) }
+func (b bin) cost(c bin) float64 {
+	apart := b.logs/b.n - c.logs/c.n
+	return b.n * c.n / (b.n + c.n) * apart * apart
+}
 
 // A detail is the most values that a distribution has. It has fewer if those are off by no more than 40 % / detail on average.
 type detail int

@@ -22,8 +22,11 @@ func (r *Result) explain(seen *observations, f *fleet, options Options) {
 		fmt.Sprintf("Own time is work on the CPU, up to a utilisation of %.0f %%; the rest is waiting. Give --utilization SERVICE=SHARE to calibrate that.", 100*assumedUtilization))
 	assume(slices.ContainsFunc(r.Services, func(s Service) bool { return s.Workloads == nil }),
 		"A service without a manifest has one instance, with enough cores that its calls hardly wait.")
-	var retried, optional []string
+	var sampled, retried, optional []string
 	for _, op := range seen.operations {
+		if op.service.sampled {
+			sampled = append(sampled, op.Service)
+		}
 		for _, l := range op.links {
 			if l.retries > 0 {
 				retried = append(retried, l.to.Name())
@@ -33,6 +36,7 @@ func (r *Result) explain(seen *observations, f *fleet, options Options) {
 			}
 		}
 	}
+	assume(sampled != nil, "A sample stands for the rare call shapes of "+list(sampled)+".")
 	assume(retried != nil, "A call that follows a failed one to the same operation is a retry: "+list(retried)+".")
 	assume(optional != nil, "A call whose failure its caller survived has a fallback: "+list(optional)+".")
 	assume(true, "There are no timeouts, breakers or worker limits, which traces do not show.")

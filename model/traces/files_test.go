@@ -132,6 +132,7 @@ func TestBadFilesAreRefusedWithPlaceAndCause(t *testing.T) {
 		{strings.Replace(zipkinList, ":6000", `:"long"`, 1), `bad.json:3: "duration" must be a number, found "long"`},
 		{strings.Replace(zipkinList, "1700000000001000", "1700000000001000000", 1), `bad.json:3: "timestamp" is too large for its unit`},
 		{strings.Replace(zipkinList, `"traceId":"00a1",`, "", 1), "bad.json:2: the span that ends here has no trace id"},
+		{strings.Replace(zipkinList, "CLIENT", "CLINET", 1), `bad.json:3: "kind" must be server, client`},
 		{`[{"traceId":"1","id":"1","binaryAnnotations":[]}]`, "Zipkin's v1 format"},
 		{strings.Repeat("[", 1000), "limit of 100 levels"},
 		{gzipped(zipkinList)[:100], "cannot read it: unexpected EOF"},

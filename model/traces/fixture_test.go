@@ -41,8 +41,8 @@ func client(start, length float64, children ...node) node {
 }
 
 // rpc is a client's span around a server's, with no time on the network.
-func rpc(target string, start, length float64, children ...node) node {
-	return client(start, length, server(target, start, length, children...))
+func rpc(target string, start, length float64) node {
+	return client(start, length, server(target, start, length))
 }
 
 func (n node) tag(key, value string) node {

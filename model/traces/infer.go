@@ -145,15 +145,12 @@ func newProfile(variants []variant) profile {
 // fill gives a service its cores and operations.
 func (r *Result) fill(config *model.Service, s *service, sized sizing, seconds float64) {
 	profiles := make([]profile, len(s.operations))
-	var calls, left int
+	calls := 0
 	for i, op := range s.operations {
-		variants, omitted := op.variants()
+		variants, sampled := op.variants()
 		profiles[i] = newProfile(variants)
 		sized.own += mean(profiles[i].common) * float64(op.visits) / seconds
-		calls, left = calls+op.visits, left+omitted
-	}
-	if left > 0 {
-		r.Assumed = append(r.Assumed, fmt.Sprintf("%d rare call shapes of %s are represented by others of like duration.", left, s.name))
+		calls, s.sampled = calls+op.visits, s.sampled || sampled
 	}
 	cpu := sized.split()
 	config.Cores = cpu.cores

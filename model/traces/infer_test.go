@@ -141,6 +141,11 @@ func TestAFailureThatTheCallerSurvivedHasAFallback(t *testing.T) {
 	near(t, "success", total.Success(), 0.5, 0.05)
 }
 
+func TestACallerThatSawNoFailureIsLikeTheOthers(t *testing.T) {
+	r := infer(t, server("web.get", 0, 30, rpc("ads.pick", 0, 10).failed()), server("app.get", 0, 30, rpc("ads.pick", 0, 10)))
+	near(t, "availability", simulate(t, r).Total.Availability(), 1, 0)
+}
+
 func TestACallAfterAFailedOneIsARetry(t *testing.T) {
 	r := infer(t, server("web.get", 0, 60, rpc("db.read", 0, 10).failed(), rpc("db.read", 40, 10)))
 	wantCalls(t, r, "web.get", "db.read")

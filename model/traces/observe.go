@@ -31,6 +31,8 @@ type service struct {
 	operations []*operation
 	// crowd[n] is the time for which one request had n calls open at it, in seconds.
 	crowd []float64
+	// sampled says that the model has only some of its rare shapes.
+	sampled bool
 }
 
 type operation struct {
@@ -42,6 +44,7 @@ type operation struct {
 	visits, failed int
 	// whole counts the visits that no failed dependency cut short, and errors those of them that failed.
 	whole, errors int
+	failures      failures // of all links to it
 	// busy is the time of all visits, in seconds.
 	busy    float64
 	queued  bool
@@ -60,8 +63,16 @@ type link struct {
 	// attempts is the most that one call had. retries counts those beyond the first, and backoff sums the waits before them.
 	attempts, retries int
 	backoff           time.Duration
-	// failures counts the calls that failed in the end, and survived those of them whose caller did not.
-	failures, survived int
+	failures          failures
+}
+
+// failures counts the calls that failed in the end, and those of them whose caller did not.
+type failures struct{ all, survived int }
+
+func (f *failures) add(callerFailed bool) {
+	if f.all++; !callerFailed {
+		f.survived++
+	}
 }
 
 // A shape is the visits of an operation that made the same calls in the same order.
@@ -165,9 +176,9 @@ func (o *observations) legs(op *operation, v *visit) (legs []leg, failed bool) {
 	type failure struct{ leg, attempts int }
 	open := map[*link]failure{}
 	giveUp := func(l *link) {
-		if l.failures, failed = l.failures+1, true; !v.failed {
-			l.survived++
-		}
+		l.failures.add(v.failed)
+		l.to.failures.add(v.failed)
+		failed = true
 	}
 	for i := range v.calls {
 		c := &v.calls[i]

@@ -19,8 +19,8 @@ type variant struct {
 // The most common shapes of an operation are all kept, and a sample of the rare ones.
 const commonShapes, rareShapes = 24, 16
 
-// variants returns the alternatives of an operation, the most frequent shape first, and how many shapes it left out.
-func (op *operation) variants() (variants []variant, left int) {
+// variants returns the alternatives of an operation, the most frequent shape first, and whether it left some out.
+func (op *operation) variants() (variants []variant, sampled bool) {
 	// The engine itself cuts a call short when a dependency fails, so such visits count only for calls that no other made.
 	covered := map[*link]bool{}
 	cover := func(steps []*step) (isNew bool) {
@@ -53,26 +53,58 @@ func (op *operation) variants() (variants []variant, left int) {
 		}
 	}
 	kept := represent(rare)
-	return append(variants, kept...), len(rare) - len(kept)
+	return append(variants, kept...), len(kept) < len(rare)
 }
 
-// represent divides variants into strata by their duration, and lets the most typical of each stand for it.
+// represent divides variants into strata by how long they take, and lets the most typical of each stand for it.
 func represent(rare []variant) (kept []variant) {
 	if len(rare) <= rareShapes {
 		return rare
 	}
-	slices.SortStableFunc(rare, func(a, b variant) int { return cmp.Compare(a.duration(), b.duration()) })
-	for stratum := range slices.Chunk(rare, (len(rare)+rareShapes-1)/rareShapes) {
+	type timed struct {
+		variant
+		takes float64
+	}
+	all := make([]timed, len(rare))
+	for i, v := range rare {
+		all[i] = timed{v, v.expected()}
+	}
+	slices.SortStableFunc(all, func(a, b timed) int { return cmp.Compare(a.takes, b.takes) })
+	for stratum := range slices.Chunk(all, (len(all)+rareShapes-1)/rareShapes) {
 		var weight, total float64
 		for _, v := range stratum {
-			weight, total = weight+v.weight, total+v.weight*v.duration()
+			weight, total = weight+v.weight, total+v.weight*v.takes
 		}
-		off := func(v variant) float64 { return math.Abs(v.duration() - total/weight) }
-		typical := slices.MinFunc(stratum, func(a, b variant) int { return cmp.Compare(off(a), off(b)) })
+		off := func(v timed) float64 { return math.Abs(v.takes - total/weight) }
+		typical := slices.MinFunc(stratum, func(a, b timed) int { return cmp.Compare(off(a), off(b)) }).variant
 		typical.weight = weight
 		kept = append(kept, typical)
 	}
 	return kept
+}
+
+// expected returns about how long the variant takes in the model, where its callees take their usual time and not the one traced with it.
+func (v variant) expected() float64 {
+	counts, networks := v.readings(true), v.readings(false)
+	var slot int32
+	var takes func(steps []*step, parallel bool) float64
+	takes = func(steps []*step, parallel bool) (total float64) {
+		for _, s := range steps {
+			times, once := mean(counts[slot]), mean(networks[slot])
+			if slot++; s.link == nil {
+				once = takes(s.parts, s.parallel)
+			} else if !s.link.async {
+				once += s.link.to.busy / float64(s.link.to.visits)
+			}
+			if parallel {
+				total = max(total, once)
+			} else {
+				total += times * once
+			}
+		}
+		return total
+	}
+	return takes(v.steps, false) + mean(v.each(func(s *sample) float64 { return s.own }))
 }
 
 func (v variant) duration() float64 {

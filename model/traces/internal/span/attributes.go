@@ -124,7 +124,8 @@ func (r *reader) service() (name Name, err error) {
 func (r *reader) note(d *draft, m meaning, value []byte, isZipkin bool) {
 	switch m {
 	case spanKind:
-		d.Kind = cmp.Or(d.Kind, r.kind(value))
+		kind, _ := r.kind(value) // a tag is free text
+		d.Kind = cmp.Or(d.Kind, kind)
 	case errorFlag: // in Zipkin it is a message, which may be empty
 		said := r.fold(value)
 		d.Failed = d.Failed || string(said) != "false" && (isZipkin || len(said) > 0 && string(said) != "0")

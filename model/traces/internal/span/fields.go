@@ -24,7 +24,8 @@ type draft struct {
 	// What the attributes call the other side: its service, the make of a database, and its address.
 	peerService, system Name
 	host                []byte
-	isVersion1          bool
+	// flaw counts only if the object turns out to be a span.
+	flaw error
 }
 
 // A reference is one of Jaeger's references or OTLP's links.
@@ -64,7 +65,10 @@ func (r *reader) field(d *draft, key, folded []byte) (err error) {
 		d.Peer, err = r.service()
 	case "kind":
 		text, err := r.scalar()
-		d.Kind = cmp.Or(r.kind(text), d.Kind)
+		kind, known := r.kind(text)
+		if d.Kind = cmp.Or(kind, d.Kind); !known {
+			d.flaw = flawf(`%q must be server, client, producer, consumer or internal, found %q`, key, text)
+		}
 		return err
 	case "shared":
 		text, err := r.scalar()
@@ -78,7 +82,7 @@ func (r *reader) field(d *draft, key, folded []byte) (err error) {
 		isZipkin := r.json.Next() == jx.Object
 		return r.attributes(func(m meaning, value []byte) { r.note(d, m, value, isZipkin) })
 	case "binaryannotations":
-		d.isVersion1 = true
+		d.flaw = flaw("this is Zipkin's v1 format; fetch the traces from /api/v2/traces")
 		return r.json.Skip()
 	default:
 		return r.json.Skip()
@@ -95,8 +99,8 @@ func (r *reader) add(d *draft) error {
 		return nil // something else that has an id
 	case d.trace == 0:
 		return flaw("the span that ends here has no trace id")
-	case d.isVersion1:
-		return flaw("this is Zipkin's v1 format; fetch the traces from /api/v2/traces")
+	case d.flaw != nil:
+		return d.flaw
 	}
 	if d.end > d.Start && d.Start > 0 {
 		d.Duration = d.end - d.Start
@@ -171,20 +175,22 @@ func (r *reader) status(d *draft) error {
 }
 
 // kind reads "SPAN_KIND_SERVER", "SERVER", "server" or 2.
-func (r *reader) kind(text []byte) Kind {
+func (r *reader) kind(text []byte) (kind Kind, known bool) {
 	switch string(bytes.TrimPrefix(r.fold(text), []byte("spankind"))) {
 	case "internal", "1":
-		return Internal
+		return Internal, true
 	case "server", "2":
-		return Server
+		return Server, true
 	case "client", "3":
-		return Client
+		return Client, true
 	case "producer", "4":
-		return Producer
+		return Producer, true
 	case "consumer", "5":
-		return Consumer
+		return Consumer, true
+	case "unspecified", "0", "":
+		return Unspecified, true
 	}
-	return Unspecified
+	return Unspecified, false
 }
 
 func (r *reader) name() (Name, error) {

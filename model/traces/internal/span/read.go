@@ -28,12 +28,12 @@ func (s *Set) Read(file string, text io.Reader) error {
 	}
 	fault, known := errors.AsType[flaw](err)
 	switch {
-	case lines.err != nil && lines.err != io.EOF:
+	case lines.err != nil && !errors.Is(lines.err, io.EOF):
 		fault = flaw("cannot read it: " + lines.err.Error())
 	case err == nil:
 		return nil
 	case known:
-	case lines.err == io.EOF:
+	case lines.err != nil:
 		fault = "not valid JSON: the file ends in the middle of a value"
 	default:
 		for errors.Unwrap(err) != nil {
@@ -71,7 +71,7 @@ func (l *lineReader) Read(p []byte) (int, error) {
 		return l.from.Read(p[:1])
 	}
 	part, err := l.from.ReadSlice('\n')
-	if err != nil && err != bufio.ErrBufferFull && (len(part) == 0 || err != io.EOF) {
+	if err != nil && !errors.Is(err, bufio.ErrBufferFull) && (len(part) == 0 || !errors.Is(err, io.EOF)) {
 		l.err = err
 		return 0, err
 	}
