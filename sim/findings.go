@@ -62,15 +62,17 @@ func (q *inquiry) impact() {
 	}
 	from, to := impact.Periods[0].From, impact.Periods[len(impact.Periods)-1].To
 	when := fmt.Sprintf("between %s and %s", moment(from), moment(to))
-	if len(impact.Periods) > 1 {
+	if q.timeline.between(time.Duration(to*1e9), q.end).succeeded == 0 && len(impact.Periods) == 1 {
+		when = fmt.Sprintf("from %s on", moment(from))
+	} else if len(impact.Periods) > 1 {
 		when = fmt.Sprintf("in %d periods %s, %s in all", len(impact.Periods), when, duration(impact.Seconds))
 	}
 	verb := "were"
 	if impact.Hurt == 1 {
 		verb = "was"
 	}
-	q.add("impact", "", from, fmt.Sprintf("%s of %s (%s) %s hurt, %s: %s",
-		count(impact.Hurt), plural(total.Sent, "request"), percent(impact.Share), verb, when, list(parts)))
+	q.add("impact", "", from, fmt.Sprintf("%s (%s) %s hurt, %s: %s",
+		plural(impact.Hurt, "request"), percent(impact.Share), verb, when, list(parts)))
 }
 
 func (q *inquiry) overload() {

@@ -22,9 +22,9 @@ func (q *inquiry) amplification() {
 		what = "Retries and hedges"
 	}
 	switch text := fmt.Sprintf("%s multiplied the calls to %s by %s over the run", what, s.name, figure(overall(s))); {
-	case s.history.amplification >= notable*overall(s) && overall(s) > 1.01:
+	case s.history.amplification >= 1.5*overall(s) && overall(s) > 1.01:
 		at := seconds(s.history.amplifiedAt)
-		q.add("amplification", s.name, at, fmt.Sprintf("%s, and by %s at %s", text, figure(s.history.amplification), moment(at)))
+		q.add("amplification", s.name, at, fmt.Sprintf("%s; at %s it got %s calls for each first attempt", text, moment(at), figure(s.history.amplification)))
 	case overall(s) >= notable:
 		q.add("amplification", s.name, nan, text)
 	}

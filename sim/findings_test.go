@@ -25,13 +25,13 @@ func TestFindingsNameThePlantedCause(t *testing.T) {
 		want                          []string
 	}{
 		{"demand: 5ms", "", "faults: [{kind: kill, " + db + "duration: 10}]", []string{
-			"1,000 of 10,000 requests (10 %) were hurt, between 20 s and 30 s", "found no instance of db", "as soon as the kill of db ended at 30 s"}},
-		{"demand: 5ms", "", "faults: [{kind: kill, microservice: db, time: 20}]", []string{"did not recover: after the kill of db at 20 s, 0 % of requests succeeded"}},
+			"1,000 requests (10 %) were hurt, between 20 s and 30 s", "found no instance of db", "as soon as the kill of db ended at 30 s"}},
+		{"demand: 5ms", "", "faults: [{kind: kill, microservice: db, time: 20}]", []string{"hurt, from 20 s on", "did not recover: after the kill of db at 20 s, 0 % of requests succeeded"}},
 		{"demand: 12ms", "", "", []string{"db is overloaded: the load asks 120 % of its CPU", "db saturated, at 0 s"}},
 		{"demand: 5ms", "timeout: 1", "faults: [{kind: cpu, " + db + "duration: 20, share: 0.8}]", []string{
 			"db saturated, at 20 s, as the CPU hog on db began", "timed out waiting for db"}},
 		{"demand: 1ms", "retry: 3", "faults: [{kind: errors, " + db + "duration: 10}]", []string{
-			"Retries multiplied the calls to db by 1.2 over the run, and by 3 at 20 s", "got an error from db"}},
+			"Retries multiplied the calls to db by 1.2 over the run; at 20 s it got 3 calls for each first attempt", "got an error from db"}},
 		{"demand: 1ms", touchy, "faults: [{kind: errors, " + db + "duration: 10}]", []string{
 			"The breaker from app to db.get opened at 20 s, as the 100 % errors on db began", "did not recover"}},
 		{"demand: 1ms", "", "faults: [{kind: latency, " + db + "duration: 10, delay: 0.5}]", []string{

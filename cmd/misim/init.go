@@ -35,7 +35,7 @@ func newInitCommand() *cobra.Command {
 			if err := folder.Commit(); err != nil {
 				return err
 			}
-			_, err = fmt.Fprintf(command.OutOrStdout(), "Wrote the examples to %s. Try:\n  misim -a %q -e %q\n", folder.Path,
+			_, err = fmt.Fprintf(command.OutOrStdout(), "Wrote the examples into %q. Try:\n  misim -a %q -e %q\n", folder.Path,
 				filepath.Join(folder.Path, examples.Architecture), filepath.Join(folder.Path, examples.Experiment))
 			return err
 		},

@@ -1,4 +1,4 @@
-// Generate writes the JSON Schemas into the working folder, from the Go types and their comments.
+// Generate writes the JSON Schemas into the working folder, and the manual's file reference, from the Go types and their comments.
 package main
 
 import (
@@ -34,15 +34,19 @@ var documents = []document{
 }
 
 func main() {
-	for _, d := range documents {
-		text, err := d.render("..")
+	write := func(path string, render func(module string) ([]byte, error)) {
+		text, err := render("..")
 		if err == nil {
-			err = os.WriteFile(d.name+".schema.json", text, 0o644)
+			err = os.WriteFile(path, text, 0o644)
 		}
 		if err != nil {
 			log.Fatal(err)
 		}
 	}
+	for _, d := range documents {
+		write(d.name+".schema.json", d.render)
+	}
+	write("../"+referencePage, renderReference)
 }
 
 // render returns the schema's text. module is the folder that holds go.mod.

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"testing"
 
 	"github.com/misim/misim/schemas"
@@ -41,5 +42,15 @@ func TestEveryKeyHasADescription(t *testing.T) {
 			t.Fatalf("%s: no properties (%v)", d.name, err)
 		}
 		check(d.name, &root)
+	}
+}
+
+func TestTheFileReferenceMatchesTheTypes(t *testing.T) {
+	want, err := renderReference("../../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := os.ReadFile("../../../" + referencePage); !bytes.Equal(bytes.ReplaceAll(got, []byte("\r\n"), []byte("\n")), want) {
+		t.Errorf("%s is out of date: run go generate ./schemas", referencePage)
 	}
 }
