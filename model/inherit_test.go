@@ -35,6 +35,10 @@ func TestTheNearestPolicyWinsKeyByKey(t *testing.T) {
 	}
 }
 
+func TestABadInheritedValueIsReportedOnce(t *testing.T) {
+	wantLines(t, refusalOf(t, inline(shop, ""), "shop.buy.dependencies=[get, get, get]", "policy.retry.attempts=0"), "must be at least 1")
+}
+
 func TestAPresetFillsInWhatThePolicyLeavesOut(t *testing.T) {
 	d := callsOf(t, "", "", `{operation: p, preset: Hystrix, circuitBreaker: {sleepWindow: 1}}`)[0]
 	if d.Timeout != model.Seconds(1) || d.Bulkhead.Size != 10 || d.Breaker.Volume != 20 || d.Breaker.SleepWindow != model.Seconds(1) {

@@ -9,7 +9,7 @@ import (
 
 // names resolves references to the parts of an architecture.
 type names struct {
-	architecture *Architecture
+	zones, nodes []string
 	services     map[string]*Service
 	targets      map[string]Target // by "service.operation"
 	operations   map[Target]*Operation
@@ -18,7 +18,10 @@ type names struct {
 }
 
 func indexNames(root spot, a *Architecture) *names {
-	n := &names{a, map[string]*Service{}, map[string]Target{}, map[Target]*Operation{}, map[string][]Target{}, map[Target]bool{}}
+	n := &names{a.AllZones(), nil, map[string]*Service{}, map[string]Target{}, map[Target]*Operation{}, map[string][]Target{}, map[Target]bool{}}
+	for _, node := range a.Nodes {
+		n.nodes = append(n.nodes, node.Name)
+	}
 	for i := range a.Services {
 		s, at := &a.Services[i], root.item("microservices", i)
 		if s.Name == "" {
@@ -104,20 +107,15 @@ func (n *names) resolveAlone(at spot, t Target) Target {
 }
 
 func (n *names) checkZone(at spot, zone string) {
-	if zones := n.architecture.AllZones(); !slices.Contains(zones, zone) {
-		at.unknown("zone", zone, zones)
+	if !slices.Contains(n.zones, zone) {
+		at.unknown("zone", zone, n.zones)
 	}
 }
 
 func (n *names) checkNode(at spot, node string) {
-	var known []string
-	for _, candidate := range n.architecture.Nodes {
-		if candidate.Name == node {
-			return
-		}
-		known = append(known, candidate.Name)
+	if !slices.Contains(n.nodes, node) {
+		at.unknown("node", node, n.nodes)
 	}
-	at.unknown("node", node, known)
 }
 
 // AllZones returns the zones that the architecture lists or, if it lists none, those that its nodes and services name.

@@ -5,6 +5,7 @@ import "slices"
 // Sites returns, for each service, the places over which its instances are spread
 // in turn. A place is a node, or only a zone where the architecture has no nodes.
 // A service has no places if there are neither, or if it is confined to none of them.
+// The lists share memory, and are not to be changed.
 func (a *Architecture) Sites() [][]Node {
 	zones := a.AllZones()
 	all := slices.Clone(a.Nodes)
@@ -20,19 +21,25 @@ func (a *Architecture) Sites() [][]Node {
 	}
 	all = alternateZones(all)
 	sites := make([][]Node, len(a.Services))
-	placed := 0
+	placed, twice := 0, slices.Concat(all, all)
 	for i := range a.Services {
 		s := &a.Services[i]
-		allowed := slices.DeleteFunc(slices.Clone(all), func(n Node) bool {
-			return len(s.Zones) > 0 && !slices.Contains(s.Zones, n.Zone) || len(s.Nodes) > 0 && !slices.Contains(s.Nodes, n.Name)
-		})
+		allowed := all
+		if len(s.Zones)+len(s.Nodes) > 0 {
+			allowed = nil
+			for _, n := range all {
+				if (len(s.Zones) == 0 || slices.Contains(s.Zones, n.Zone)) && (len(s.Nodes) == 0 || slices.Contains(s.Nodes, n.Name)) {
+					allowed = append(allowed, n)
+				}
+			}
+		}
 		// Nodes fill evenly, so each service goes on where the last one stopped. Bare zones have no size to fill.
 		if len(a.Nodes) > 0 && len(allowed) == len(all) {
 			first := placed % len(all)
-			allowed = slices.Concat(allowed[first:], allowed[:first])
-			placed += s.Instances
+			allowed = twice[first : first+len(all)]
+			placed += min(max(s.Instances, 0), MaxInstances) // not checked yet
 		}
-		sites[i] = allowed
+		sites[i] = slices.Clip(allowed)
 	}
 	return sites
 }

@@ -36,6 +36,7 @@ func TestBadArchitecturesGetOneErrorEach(t *testing.T) {
 		{service, `"instances": [1]`, `expected a whole number, found a list`},
 		{service, `"instances": 1000001`, `must be at most 1000000`},
 		{service, `"instances": 1, "replicas": 2`, `"instances" is given twice`},
+		{shop, `{"nodes": ["m", "n"], "services": [{"name": "a", "instances": -1}, {"name": "b"}]}`, `must be at least 0`},
 		{service, `"cores": 0`, `must be at least 1, not 0`},
 		{service, `"scheduler": "fofi"`, `did you mean "fifo"?`},
 		{service, `"startup": "-1s"`, `must be at least 0, not -1`},
@@ -170,6 +171,7 @@ func TestLimitsAreRefusedByName(t *testing.T) {
 	for text, want := range map[string]string{
 		strings.Repeat("[", 1<<20):                                  "limit of 100 levels",
 		"a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200): "limit of 100 levels",
+		"[" + strings.Repeat("1,", 5_000_001) + "]":                 "more than the limit of 5000000 values",
 		"a: &a [*a]": "limit of 100 levels",
 		laughs:       "aliases expand to more than the limit",
 		edit(shop, `"instances": 2`, `"instances": 1000000`): "past the limit of 1000000 instances",

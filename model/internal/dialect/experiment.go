@@ -1,10 +1,6 @@
 package dialect
 
-import (
-	"slices"
-
-	"github.com/misim/misim/model/internal/doc"
-)
+import "github.com/misim/misim/model/internal/doc"
 
 const metaKey = "simulation_meta_data"
 
@@ -13,12 +9,8 @@ func (t *Translator) Experiment(file, architecture *doc.Node) {
 	t.Root = file
 	t.version1(file)
 	t.metadata(file)
-	for _, entry := range slices.Clone(file.Items) {
-		if slices.ContainsFunc(generatorKeys, entry.HasKey) {
-			entry.Key = "request_generators"
-			extract(file, entry, func(g *doc.Node) bool { return g.Kind == doc.Map && !t.generator(g) })
-		}
-	}
+	t.rename(file, "request_generators", generatorKeys...)
+	extract(file, func(key string, g *doc.Node) bool { return key == "request_generators" && !t.generator(g) })
 	t.faults(file)
 	t.scenario(file, architecture)
 }

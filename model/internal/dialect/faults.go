@@ -18,31 +18,26 @@ func (t *Translator) faults(file *doc.Node) {
 	// MiSim 2's list of kills is native. It moves only to keep its place in time among starts.
 	keepsKills := len(file.Get("summonermonkeys").Elements()) == 0
 	var gathered, delays []*doc.Node
-	for _, entry := range slices.Clone(file.Items) {
-		listed := faultLists.meaning(entry.Key)
-		if slices.ContainsFunc(serviceKeys, entry.HasKey) || entry.HasKey("request_generators") {
-			continue
+	extract(file, func(key string, f *doc.Node) bool {
+		kind := faultLists.meaning(key)
+		switch name := f.Get("type"); {
+		case isTyped(f), faultTypes.meaning(name.String()) != "":
+			kind = t.choose(name, "type of fault", faultTypes)
+		case kind == "", kind == "chaosmonkey" && keepsKills:
+			return false
 		}
-		if listed != "" && len(entry.Elements()) == 0 && !entry.HasKey("chaosmonkeys") {
-			file.Take(entry.Key)
+		if kind != "" {
+			gathered = append(gathered, t.fault(f, kind))
 		}
-		extract(file, entry, func(f *doc.Node) bool {
-			kind := listed
-			switch name := f.Get("type"); {
-			case isTyped(f), faultTypes.meaning(name.String()) != "":
-				kind = t.choose(name, "type of fault", faultTypes)
-			case f.Kind != doc.Map, kind == "", kind == "chaosmonkey" && keepsKills:
-				return false
-			}
-			if kind != "" {
-				gathered = append(gathered, t.fault(f, kind))
-			}
-			if kind == "delay" {
-				delays = append(delays, f)
-			}
-			return true
-		})
-	}
+		if kind == "delay" {
+			delays = append(delays, f)
+		}
+		return true
+	})
+	// MiSim 4 takes any list for one of faults, so there an empty one is no unknown key.
+	file.Items = slices.DeleteFunc(file.Items, func(entry *doc.Node) bool {
+		return t.MiSim4 && entry.Kind == doc.List && len(entry.Items) == 0 || len(entry.Elements()) == 0 && faultLists.meaning(entry.Key) != ""
+	})
 	replaceDelays(delays)
 	extend(file, "faults", gathered...)
 }

@@ -22,12 +22,14 @@ const unlimited = 1_000_000
 
 // patterns turns a service's typed patterns into its policy and autoscaler. Those of MiSim 2 are native, and stay.
 func (t *Translator) patterns(service *doc.Node) {
-	for _, entry := range slices.Clone(service.Items) {
-		if len(entry.Items) == 0 && entry.HasKey("patterns") || !slices.ContainsFunc(patternKeys, entry.HasKey) {
-			continue
+	found := false
+	for _, entry := range service.Items {
+		if slices.ContainsFunc(patternKeys, entry.HasKey) {
+			entry.Key, found = "patterns", found || len(entry.Items) > 0
 		}
-		entry.Key = "patterns"
-		extract(service, entry, func(pattern *doc.Node) bool { return t.pattern(service, pattern) })
+	}
+	if found {
+		extract(service, func(key string, p *doc.Node) bool { return key == "patterns" && t.pattern(service, p) })
 	}
 }
 

@@ -153,17 +153,22 @@ func extend(n *doc.Node, key string, items ...*doc.Node) {
 	}
 }
 
-// extract removes from the value of n's entry the elements that moves accepts, and the entry itself if that empties it.
-func extract(n, entry *doc.Node, moves func(*doc.Node) bool) {
-	all := entry.Elements()
-	kept := slices.DeleteFunc(slices.Clone(all), moves)
-	switch {
-	case len(kept) == len(all):
-	case len(kept) > 0:
-		entry.Items = kept
-	default:
-		n.Items = slices.DeleteFunc(n.Items, func(item *doc.Node) bool { return item == entry })
+// extract offers the objects in each of n's entries to moves, with the entry's key.
+// It removes those that moves accepts, and the entries that this empties.
+func extract(n *doc.Node, moves func(key string, item *doc.Node) bool) {
+	emptied := map[*doc.Node]bool{}
+	for _, entry := range slices.Clone(n.Items) {
+		all, key := entry.Elements(), entry.Key
+		kept := slices.DeleteFunc(slices.Clone(all), func(item *doc.Node) bool { return item.Kind == doc.Map && moves(key, item) })
+		switch {
+		case len(kept) == len(all):
+		case len(kept) > 0:
+			entry.Items = kept
+		default:
+			emptied[entry] = true
+		}
 	}
+	n.Items = slices.DeleteFunc(n.Items, func(entry *doc.Node) bool { return emptied[entry] })
 }
 
 // objects returns the elements of n that are objects. The native loader deals with the others.

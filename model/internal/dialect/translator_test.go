@@ -89,6 +89,7 @@ var translations = map[string][2]sketch{
 		{experiment: `"Monkey#1": {type: chaos_monkey, action_name: k, config: {target: db, killed_instances: 1, arrival_time: 4}}, more: [{type: summoner, config: {microservice: db}}]`},
 		{experiment: `faults: [{kind: kill, name: k, microservice: db, instances: 1, time: 4}, {kind: start, microservice: db, instances: 0}]`},
 	},
+	"empty lists of faults": {{experiment: `chaosmonkeys: [], latencymonkeys: [], summoner_monkeys: [], chaos_monkeys: [], monkeys: []`}, {}},
 	"faults of 3.0 in file order": {
 		{experiment: `chaosmonkeys: [{microservice: db, time: 5}], summonermonkeys: [{microservice: db, instances: 1, time: 5}],
 			latencymonkeys: [{microservice: web, delay: 0.5, std_deviation: 0.2, time: 6, duration: 0, operation_src: web.get, operation_trg: put}]`},

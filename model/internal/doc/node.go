@@ -22,12 +22,13 @@ const (
 // A Node is a value in a file. Its reading methods accept a nil Node, which
 // stands for an absent value, so look-ups can be chained.
 type Node struct {
-	Kind  Kind
-	Key   string  // within a Map
-	Text  string  // of a Scalar; quoting makes no difference
-	Items []*Node // of a List or Map, in file order
-	File  string
-	Line  int
+	Kind   Kind
+	filled bool    // copied here by Fill, and perhaps to many other places
+	Key    string  // within a Map
+	Text   string  // of a Scalar; quoting makes no difference
+	Items  []*Node // of a List or Map, in file order
+	File   string
+	Line   int
 }
 
 // Fold reduces a key or word to what matters for matching: not case, "_", "-" or spaces.
@@ -180,9 +181,17 @@ func (n *Node) Fill(defaults *Node) {
 		if own := n.Get(d.Key); own != nil {
 			own.Fill(d)
 		} else {
-			n.Items = append(n.Items, d.Clone())
+			n.Items = append(n.Items, d.Clone().markFilled())
 		}
 	}
+}
+
+func (n *Node) markFilled() *Node {
+	n.filled = true
+	for _, item := range n.Items {
+		item.markFilled()
+	}
+	return n
 }
 
 // childPath extends the path of n to its i-th item. List items go by name where they have one.

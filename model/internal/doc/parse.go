@@ -34,6 +34,9 @@ func ParseAll(file string, data []byte) ([]*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if max(bytes.Count(text, []byte(",")), bytes.Count(text, []byte("- ")), bytes.Count(text, []byte(":"))) > maxValues {
+		return nil, Problems{{File: file, Message: fmt.Sprintf("more than the limit of %d values", maxValues)}}
+	}
 	root, jsonErr := parseJSON(file, text)
 	if jsonErr == nil {
 		return []*Node{root}, nil

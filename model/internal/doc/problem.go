@@ -60,15 +60,24 @@ type Log struct {
 	Check func(v reflect.Value, key Bounds) string
 }
 
-// Error records that n cannot be used.
-func (l *Log) Error(n *Node, message string) { l.Errors = append(l.Errors, l.Problem(n, message)) }
+// Error records that n cannot be used. A default that was filled into many places is blamed once.
+func (l *Log) Error(n *Node, message string) {
+	if n != nil && n.filled && slices.ContainsFunc(l.Errors[:min(len(l.Errors), full)], func(p Problem) bool {
+		return p.File == n.File && p.Line == n.Line && p.Message == message
+	}) {
+		return
+	}
+	l.Errors = append(l.Errors, l.Problem(n, message))
+}
 
 // Warn records that n may not do what its author meant.
 func (l *Log) Warn(n *Node, message string) { l.Warnings = append(l.Warnings, l.Problem(n, message)) }
 
 // Full reports whether the log holds more than anyone will read. Finding a path
 // or a nearest name costs a search, so past this point callers leave them out.
-func (l *Log) Full() bool { return len(l.Errors)+len(l.Warnings) >= 200 }
+func (l *Log) Full() bool { return len(l.Errors)+len(l.Warnings) >= full }
+
+const full = 200
 
 // Problem returns a message with the place of n.
 func (l *Log) Problem(n *Node, message string) Problem {

@@ -99,13 +99,10 @@ func split(line string, separator rune) ([]string, error) {
 
 // isHeading reports whether a row before the first numbers is a title or a header, as opposed to a broken row.
 func isHeading(fields []string) bool {
-	_, isNumber := doc.Number(strings.Replace(fields[0], ",", ".", 1))
-	return !isNumber && (len(fields) < 2 || !startsWithDigit(fields[0]) || !startsWithDigit(fields[1]))
-}
-
-func startsWithDigit(field string) bool {
-	field = strings.TrimSpace(field)
-	return field != "" && '0' <= field[0] && field[0] <= '9'
+	return !slices.ContainsFunc(fields[:min(len(fields), 2)], func(field string) bool {
+		_, isNumber := doc.Number(strings.Replace(field, ",", ".", 1))
+		return isNumber
+	})
 }
 
 func isTime(heading string) bool {

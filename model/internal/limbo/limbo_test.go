@@ -39,6 +39,7 @@ func TestABrokenRowIsRefusedWithItsLine(t *testing.T) {
 		"time,count\n":         "f.csv: there is no row",
 		"0,x\n1,1":             `f.csv:1: expected a number for the count, found "x"`,
 		"0x,1\n1,1":            `f.csv:1: expected a number for the time`,
+		"n/a,1\n1,1":           `f.csv:1: expected a number for the time, found "n/a"`,
 		"0,1\ntotal,5":         `f.csv:2: expected a number for the time, found "total"`,
 		"0,5,2,5":              "f.csv:1: expected a time and a count",
 		"0;1\n\n1,5;":          "f.csv:3: expected a time and a count",
