@@ -91,7 +91,7 @@ func (c *Comparison) verdict() (string, text.Tone) {
 	}
 	sentence := move("Success", text.Percent(base.Success()), text.Percent(worst.Success()))
 	if base.Latency != nil && worst.Latency != nil {
-		sentence += ", and " + move("p99", text.Seconds(base.Latency.P99), text.Seconds(worst.Latency.P99))
+		sentence += ", and " + move("p99 of the succeeded", text.Seconds(base.Latency.P99), text.Seconds(worst.Latency.P99))
 	}
 	if len(c.runs) > 2 {
 		sentence += " in " + last.Label + ", the least successful"
@@ -198,6 +198,8 @@ func (c *Comparison) objectiveTable() text.Table {
 	return t
 }
 
+const survivorsNote = "Times are those of succeeded requests, so a run that fails its slow ones can look faster."
+
 // brief returns the parts of the short forms, given how they write a table.
 func (c *Comparison) brief(write func(*text.Table) string) (parts []string) {
 	const mostDifferences, widest = 12, 60
@@ -208,6 +210,9 @@ func (c *Comparison) brief(write func(*text.Table) string) (parts []string) {
 	}
 	if note := c.differenceNote(mostDifferences); note != "" {
 		parts = append(parts, note+"\n")
+	}
+	if slices.ContainsFunc(c.runs, func(run Run) bool { return hurtRequests(&run.Summary.Total) > 0 }) {
+		parts = append(parts, survivorsNote+"\n")
 	}
 	return parts
 }

@@ -57,7 +57,7 @@ func comparedMetrics() []comparedMetric {
 		count("failed", "Failed requests", func(e *sim.Entry) int64 { return e.Failed }),
 		count("degraded", "Degraded requests", func(e *sim.Entry) int64 { return e.Degraded }),
 		count(model.Wrong, "Wrong answers", func(e *sim.Entry) int64 { return e.Wrong }),
-		latency(model.Mean, "Mean of succeeded", 0.01, func(l sim.Latency) float64 { return l.Mean }),
+		latency(model.Mean, "Mean", 0.01, func(l sim.Latency) float64 { return l.Mean }),
 		latency("p50", "p50", 0.5, func(l sim.Latency) float64 { return l.P50 }),
 		latency("p90", "", 0.1, func(l sim.Latency) float64 { return l.P90 }),
 		latency("p95", "p95", 0.05, func(l sim.Latency) float64 { return l.P95 }),

@@ -30,6 +30,7 @@ func (c *Comparison) Page(w io.Writer) error {
 		summary = append(summary, page.Note(note))
 	}
 	add("What changed", c.metricTable(""))
+	summary = append(summary, page.Note(survivorsNote))
 	add("Objectives", c.objectiveTable())
 	p.Add("summary", "Summary", summary...)
 
@@ -75,8 +76,12 @@ func (c *Comparison) charts() []*chart.Chart {
 		for at, n := range total.Degraded {
 			hurt[at] += n
 		}
+		color := chart.Grey
+		if i > 0 {
+			color = chart.Nth((i - 1) % int(chart.Grey))
+		}
 		for n, values := range [][]float64{perSecond(total.Succeeded, times, 1), perSecond(hurt, times, 1), total.P99, total.P50, perSecond(total.Sent, times, 1)} {
-			charts[n].Series = append(charts[n].Series, chart.Series{Name: run.Label, Color: chart.Nth(i), X: times, Y: values})
+			charts[n].Series = append(charts[n].Series, chart.Series{Name: run.Label, Color: color, X: times, Y: values})
 		}
 		end = max(end, run.Summary.Duration)
 		for _, mark := range faultMarks(run.Summary) {

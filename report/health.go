@@ -74,7 +74,7 @@ func (s *reviewedService) judge(requests int64) (string, text.Tone) {
 	case s.backlogged:
 		return "backlog", text.Warn
 	case allFailures(s.Failures) > s.Failures[sim.Cancelled] || s.failed+s.degraded > 0:
-		return "failures", text.Warn
+		return "failed calls", text.Warn
 	case s.PeakUtilization >= saturatedCPU:
 		return "full at peak", text.Warn
 	case s.faulted || s.Kills > 0:

@@ -55,12 +55,14 @@ func newRunPage(result *sim.Result) *runPage {
 	p.chooseStride()
 	shown := p.chooseServices()
 
-	timeline, users, services, state, requests := p.timeline(), p.users(), p.services(shown), p.state(), p.requests()
+	// The summary links to what the other sections hold, so they are made first.
+	timeline, users, services, requests := p.timeline(), p.users(), p.services(shown), p.requests()
+	stateTitle, state := p.state()
 	p.Add("summary", "Summary", p.summary()...)
 	p.Add("timeline", "Timeline", timeline...)
 	p.Add("users", "What users saw", users...)
 	p.Add("services", "Services", services...)
-	p.Add("state", stateTitle(state), state...)
+	p.Add("state", stateTitle, state...)
 	p.Add("requests", "Sample requests", requests...)
 	return p
 }
@@ -116,9 +118,9 @@ func (p *runPage) tiles() page.Tiles {
 	when := page.Tile{Label: "Users hurt for", Value: text.Seconds(r.Impact.Seconds), Detail: "of " + text.Seconds(r.Duration-r.Warmup)}
 	if periods := r.Impact.Periods; len(periods) > 0 {
 		_, hurt.Tone = r.harm()
-		when.Detail = "from " + text.Moment(periods[0].From) + " to " + text.Moment(periods[len(periods)-1].To)
-		if len(periods) > 1 {
-			when.Detail = "on and off, " + when.Detail
+		from, to := text.Moment(periods[0].From), text.Moment(periods[len(periods)-1].To)
+		if when.Detail = "from " + from + " to " + to; len(periods) > 1 {
+			when.Detail = "between " + from + " and " + to
 		}
 	}
 	latency := latencyOf(&r.Total)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"math"
 	"slices"
 
 	"github.com/misim/misim/model"
@@ -31,7 +32,7 @@ func faultMarks(s *sim.Summary) (marks []chart.Mark) {
 
 // chooseStride joins intervals that hold so few requests that a rate would be mostly noise, unless the experiment set their number.
 func (p *runPage) chooseStride() {
-	const enoughRequests, fewestPoints = 20, 40
+	const enoughRequests, fewestPoints = 50, 40
 	series := p.run.Series
 	if series == nil {
 		return
@@ -66,6 +67,21 @@ func (p *runPage) rate(name string, color chart.Color, style chart.Style, counts
 
 func (p *runPage) level(name string, color chart.Color, style chart.Style, values []float64) chart.Series {
 	return chart.Series{Name: name, Color: color, Style: style, X: p.run.Series.Time, Y: values}
+}
+
+// share returns a line of shares, each the mean over the intervals that make one point of a rate.
+func (p *runPage) share(name string, color chart.Color, values []float64) chart.Series {
+	series := chart.Series{Name: name, Color: color, X: p.rateTimes}
+	for part := range slices.Chunk(values, p.stride) {
+		sum, known := 0.0, 0.0
+		for _, v := range part {
+			if !math.IsNaN(v) {
+				sum, known = sum+v, known+1
+			}
+		}
+		series.Y = append(series.Y, sum/known)
+	}
+	return series
 }
 
 // failureRates returns a stacked series for each cause. A cause has one colour wherever it can.

@@ -80,7 +80,7 @@ func (p *runPage) serviceCharts(s *reviewedService) page.Columns {
 		return p.overTime(what+"-"+s.config.Name, &chart.Chart{ID: s.id + "-" + what, Title: title, Y: y, Series: curves, Small: true})
 	}
 	return page.Columns{
-		add("cpu", "CPU", chart.Axis{Unit: chart.Share, Max: 1}, p.level("used", chart.Blue, chart.Line, series.Utilization)),
+		add("cpu", "CPU", chart.Axis{Unit: chart.Share, Max: 1}, p.share("used", chart.Blue, series.Utilization)),
 		add("open", "Open and queued", chart.Axis{Label: "Open", Unit: "calls"},
 			p.level("open", chart.Blue, chart.Line, series.Open), p.level("queued", chart.Amber, chart.Line, series.Queued)),
 		add("calls", "Calls and failures", chart.Axis{Label: "Rate", Unit: "calls/s"},
@@ -122,27 +122,30 @@ func (p *runPage) callTable(calls []sim.Dependency) text.Table {
 	return t
 }
 
-// state returns the tables of queues, caches, pools and zones.
-func (p *runPage) state() []page.Block {
-	r := p.run
-	return slices.Concat(
-		p.table("queues", "Queues", r.queueTable(), "Left is the backlog at the end, and Peak the largest. Draining counts from the end of the last fault."),
-		p.table("caches", "Caches", r.cacheTable(), "Calls that found the cache down are not look-ups. They take the fallback too."),
-		p.table("pools", "Pools", r.poolTable()),
-		p.table("zones", "Zones", p.zoneTable(), "The instances in each zone at the start."))
-}
-
-// stateTitle names the section of the given blocks after its tables.
-func stateTitle(blocks []page.Block) string {
-	var titles []string
-	for _, block := range blocks {
-		if table, ok := block.(page.Table); ok && titles == nil {
-			titles = append(titles, table.Title)
-		} else if ok {
-			titles = append(titles, strings.ToLower(table.Title))
-		}
+// state returns the tables of queues, caches, pools and zones, and a title that names those there are.
+func (p *runPage) state() (title string, blocks []page.Block) {
+	type part struct {
+		title, note string
+		table       text.Table
 	}
-	return text.List(titles)
+	parts := slices.DeleteFunc([]part{
+		{"Queues", "Left is the backlog at the end, and Peak the largest. Draining counts from the end of the last fault.", p.run.queueTable()},
+		{"Caches", "Calls that found the cache down are not look-ups. They take the fallback too.", p.run.cacheTable()},
+		{"Pools", "", p.run.poolTable()},
+		{"Zones", "The instances in each zone at the start.", p.zoneTable()},
+	}, func(part part) bool { return len(part.table.Rows) == 0 })
+	var names []string
+	for _, part := range parts {
+		id := strings.ToLower(part.title)
+		if names = append(names, id); len(names) == 1 {
+			names[0] = part.title
+		}
+		if len(parts) == 1 { // the section's title will do
+			part.title = ""
+		}
+		blocks = append(blocks, p.table(id, part.title, part.table, part.note)...)
+	}
+	return text.List(names), blocks
 }
 
 func (p *runPage) zoneTable() text.Table {

@@ -77,7 +77,7 @@ func (p *runPage) cpuChart() []page.Block {
 	const most = 4
 	c := &chart.Chart{ID: "cpu", Title: "CPU", Small: true, Y: chart.Axis{Label: "CPU", Unit: chart.Share, Max: 1}}
 	for i, s := range upTo(p.run.services, most) {
-		c.Series = append(c.Series, p.level(s.config.Name, chart.Nth(i), chart.Line, p.run.Series.Services[s.config.Name].Utilization))
+		c.Series = append(c.Series, p.share(s.config.Name, chart.Nth(i), p.run.Series.Services[s.config.Name].Utilization))
 	}
 	if len(p.run.services) > most {
 		c.Title = "CPU of the services that mattered most"
@@ -110,7 +110,7 @@ func (p *runPage) cacheCharts() []page.Block {
 	c := &chart.Chart{ID: "hit-rate", Title: "Cache hit rate", Small: true, Y: chart.Axis{Label: "Hit rate", Unit: chart.Share, Max: 1}}
 	for _, s := range p.run.services {
 		if hits := p.run.Series.Services[s.config.Name].HitRate; hits != nil && len(c.Series) < mostCurves {
-			c.Series = append(c.Series, p.level(s.config.Name, chart.Nth(len(c.Series)), chart.Line, hits))
+			c.Series = append(c.Series, p.share(s.config.Name, chart.Nth(len(c.Series)), hits))
 		}
 	}
 	switch len(c.Series) {

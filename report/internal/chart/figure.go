@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image/color"
 	"io"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -59,16 +60,17 @@ func (c *Chart) Save(w io.Writer, format string) error {
 // Save implements Figure.
 func (l *Lanes) Save(w io.Writer, format string) error {
 	p, x := plot.New(), l.X.fit(false, 10)
+	thinnest := (x.Max - x.Min) / 300
 	var names plot.ConstantTicks
 	for i, lane := range l.Rows {
 		y := -float64(i)
 		names = append(names, plot.Tick{Value: y, Label: text.Shorten(text.Plain(lane.Name), longestName)})
 		for _, s := range lane.visible(x) {
-			half, from := 0.3, max(s.From, x.Min)
+			half, from := 0.3, min(max(s.From, x.Min), x.Max-thinnest)
 			if s.Faint {
 				half = 0.1
 			}
-			p.Add(fill(box(from, max(min(s.To, x.Max), from+(x.Max-x.Min)/300), y-half, y+half), paint{s.Color, asArea}))
+			p.Add(fill(box(from, max(min(s.To, x.Max), from+thinnest), y-half, y+half), paint{s.Color, asArea}))
 		}
 	}
 	x.apply(&p.X)
@@ -95,7 +97,7 @@ func save(w io.Writer, format string, p *plot.Plot, height vg.Length, keys []nam
 	var file vg.CanvasWriterTo
 	switch format {
 	case SVG:
-		file = vgsvg.New(figureWidth, height)
+		file = svg{vgsvg.New(figureWidth, height)}
 	case PDF:
 		file = newPDF(figureWidth, height)
 	default:
@@ -117,6 +119,19 @@ func save(w io.Writer, format string, p *plot.Plot, height vg.Length, keys []nam
 	}
 	_, err := file.WriteTo(w)
 	return err
+}
+
+// An svg names the fonts with Liberation's measures beside it, for the many machines that lack that one.
+type svg struct{ *vgsvg.Canvas }
+
+func (s svg) WriteTo(w io.Writer) (int64, error) {
+	const family = `style="font-family:Liberation Sans`
+	var file strings.Builder
+	if _, err := s.Canvas.WriteTo(&file); err != nil {
+		return 0, err
+	}
+	n, err := io.WriteString(w, strings.ReplaceAll(file.String(), family, family+",Arial,Helvetica,sans-serif"))
+	return int64(n), err
 }
 
 // flow sets a legend in rows above the plot, where it hides no data. It shortens the names, and

@@ -55,6 +55,10 @@ func (t Table) HTML() (template.HTML, error) {
 }
 
 func writeCell(out *strings.Builder, c *text.Cell, class string) {
+	const longestUnbroken = 24
+	if text.Width(c.Text) > longestUnbroken {
+		class += " wraps"
+	}
 	style := ""
 	switch {
 	case c.Heat > 0:
