@@ -47,12 +47,16 @@ func (c *chaosFlags) read() (replay, error) {
 	if err != nil || len(c.files) == 0 {
 		return r, err
 	}
-	files := make([]model.File, len(c.files))
-	for i, path := range c.files {
+	r.timeline, err = argo.Read(options, filesAt(c.files)...)
+	return r, err
+}
+
+func filesAt(paths []string) []model.File {
+	files := make([]model.File, len(paths))
+	for i, path := range paths {
 		files[i].Path = path
 	}
-	r.timeline, err = argo.Read(options, files...)
-	return r, err
+	return files
 }
 
 func (c *chaosFlags) options() (argo.Options, error) {

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/misim/misim/model/argo"
+	"github.com/misim/misim/report"
+)
+
+// planCommand is misim plan.
+type planCommand struct {
+	planner
+	phases           argo.Phases
+	seeds            argo.Seeds
+	only, failures   []string
+	preview, useJSON bool
+}
+
+func newPlanCommand() *cobra.Command {
+	p := new(planCommand)
+	command := &cobra.Command{
+		Use:   "plan (-a ARCHITECTURE | --pods FILE)",
+		Short: "Generate an Argo chaos workflow, as chaos-scheduler does",
+		Example: `  misim plan -a architecture.json --single 3 --similar 2 --mixed 1 > workflow.yaml
+  misim plan -a architecture.json -e experiment.json --seed-targets 1 --seed-failures 2 --preview
+  misim plan --pods pods.json --namespace shop`,
+		Args: cobra.NoArgs,
+		RunE: p.run,
+	}
+	flags := command.Flags()
+	p.add(flags)
+	flags.IntVar(&p.phases.Single, "single", 0, "plan `N` stages of one failure (one stage of each phase if none is given)")
+	flags.IntVar(&p.phases.Similar, "similar", 0, "plan `N` stages of one failure on several targets")
+	flags.IntVar(&p.phases.Mixed, "mixed", 0, "plan `N` stages of several failures")
+	flags.Int64Var(&p.seeds.Targets, "seed-targets", 0, "draw the targets with the seed `N`")
+	flags.Int64Var(&p.seeds.Failures, "seed-failures", 0, "draw the failures with the seed `N`")
+	flags.StringSliceVar(&p.only, "targets", nil, "draw only the targets with these `NAMES`")
+	flags.StringSliceVar(&p.failures, "failures", nil, "draw only the failures with one of these `WORDS` as their name, type, scale, severity or id")
+	flags.BoolVar(&p.preview, "preview", false, "print the stages as a table in place of the workflow; -e adds their predicted effect")
+	flags.BoolVar(&p.useJSON, "json", false, "print the preview as JSON")
+	return command
+}
+
+func (p *planCommand) run(command *cobra.Command, _ []string) error {
+	if err := p.load(command); err != nil {
+		return err
+	}
+	plan, err := p.generate(command)
+	if err != nil {
+		return usageError(err.Error())
+	}
+	preview := report.Plan{Plan: plan}
+	if p.predicts() {
+		result, err := p.simulate(command.Context(), plan, p.seed.choose(command, p.model.Experiment.Meta.Seed), true)
+		if err != nil {
+			return err
+		}
+		warn(command, result.Warnings...)
+		preview.Effects = result.Steps
+	}
+	switch {
+	case p.useJSON:
+		return report.JSON(command.OutOrStdout(), &preview)
+	case p.preview:
+		return preview.Text(command.OutOrStdout(), p.settings)
+	}
+	workflow, err := plan.Workflow()
+	if err == nil && p.predicts() { // standard output is the workflow's
+		err = preview.Text(command.ErrOrStderr(), p.settings)
+	}
+	if err == nil {
+		_, err = command.OutOrStdout().Write(workflow)
+	}
+	return err
+}
+
+func (p *planCommand) generate(command *cobra.Command) (plan *argo.Plan, err error) {
+	given := command.Flags().Changed
+	if !given("single") && !given("similar") && !given("mixed") {
+		p.phases = argo.Phases{Single: 1, Similar: 1, Mixed: 1}
+	}
+	drew := false
+	for flag, seed := range map[string]*int64{"seed-targets": &p.seeds.Targets, "seed-failures": &p.seeds.Failures} {
+		if !given(flag) && given("seed") {
+			*seed = p.seed.value
+		} else if !given(flag) {
+			*seed, drew = rand.Int64N(1e9), true
+		}
+	}
+	if p.targets, err = narrowed("--targets", p.targets, p.only, func(t argo.Target) []string { return []string{t.AppLabelValue, t.AppLabel, t.ID()} }); err != nil {
+		return nil, err
+	}
+	p.settings.Catalogue, err = narrowed("--failures", p.settings.Catalogue, p.failures, func(f argo.Failure) []string {
+		return []string{f.Name, f.Type, f.Scale, f.Severity, f.ID}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if plan, err = argo.Generate(p.settings, p.targets, p.phases, p.seeds); err == nil && drew {
+		command.PrintErrf("Repeat this plan with --seed-targets %d --seed-failures %d\n", p.seeds.Targets, p.seeds.Failures)
+	}
+	return plan, err
+}
+
+// narrowed returns the items that answer to one of the words, or all if there are no words.
+func narrowed[T argo.Target | argo.Failure](flag string, items []T, words []string, names func(T) []string) ([]T, error) {
+	for _, word := range words {
+		if !slices.ContainsFunc(items, func(item T) bool { return slices.Contains(names(item), word) }) {
+			return nil, fmt.Errorf("%s: nothing is called %q", flag, word)
+		}
+	}
+	return slices.DeleteFunc(items, func(item T) bool {
+		return len(words) > 0 && !slices.ContainsFunc(names(item), func(name string) bool { return slices.Contains(words, name) })
+	}), nil
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"runtime"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/misim/misim/cmd/misim/internal/rest"
+	"github.com/misim/misim/model/argo"
+	"github.com/misim/misim/report"
+)
+
+// serveCommand is misim serve.
+type serveCommand struct {
+	planner
+	api     rest.API
+	address string
+}
+
+func newServeCommand() *cobra.Command {
+	s := new(serveCommand)
+	command := &cobra.Command{
+		Use:     "serve -a ARCHITECTURE -e EXPERIMENT",
+		Short:   "Serve chaos-scheduler's REST API, with the simulator in place of a cluster",
+		Example: `  misim serve -a architecture.json -e experiment.json --listen 127.0.0.1:8811`,
+		Args:    cobra.NoArgs,
+		RunE:    s.run,
+	}
+	flags := command.Flags()
+	s.add(flags)
+	flags.StringVar(&s.address, "listen", "127.0.0.1:8811", "listen on `ADDR`")
+	flags.DurationVar(&s.api.Timeout, "timeout", time.Minute, "stop a simulation after this `TIME`")
+	flags.IntVar(&s.api.Jobs, "jobs", 0, "run at most `N` simulations at once (default one for each core)")
+	flags.IntVar(&s.api.Keep, "keep", 32, "keep the newest `N` reports")
+	return command
+}
+
+func (s *serveCommand) run(command *cobra.Command, _ []string) error {
+	if s.api.Jobs == 0 {
+		s.api.Jobs = runtime.GOMAXPROCS(0)
+	}
+	if s.api.Timeout <= 0 || s.api.Jobs < 0 || s.api.Keep < 1 {
+		return usageError("--timeout, --jobs and --keep must be above 0")
+	}
+	if _, _, err := net.SplitHostPort(s.address); err != nil {
+		return usageError("--listen takes HOST:PORT, as in 127.0.0.1:8811")
+	}
+	if err := s.load(command); err != nil {
+		return err
+	}
+	if !s.predicts() {
+		return usageError("an architecture and an experiment are needed: -a FILE -e FILE")
+	}
+	seed := s.seed.choose(command, s.model.Experiment.Meta.Seed)
+	s.api.Settings, s.api.Targets = s.settings, s.targets
+	s.api.Simulate = func(ctx context.Context, plan *argo.Plan) (*rest.Report, error) {
+		result, err := s.simulate(ctx, plan, seed, false)
+		if err != nil {
+			return nil, err
+		}
+		var page, summary bytes.Buffer
+		err = errors.Join(report.Page(&page, result), report.JSON(&summary, &result.Summary))
+		return &rest.Report{Page: page.Bytes(), Summary: summary.Bytes(), Passed: result.Passed()}, err
+	}
+	listener, err := new(net.ListenConfig).Listen(command.Context(), "tcp", s.address)
+	if err != nil {
+		return err
+	}
+	if !rest.IsLoopback(listener) {
+		warn(command, "anyone who can reach this address can run simulations and read the model; there is no login")
+	}
+	_, _ = fmt.Fprintf(command.OutOrStdout(), "Listening on http://%s/api/v1\n", listener.Addr())
+	return s.api.Serve(command.Context(), listener)
+}
