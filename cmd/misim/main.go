@@ -33,6 +33,8 @@ func newRoot() *cobra.Command {
 	root.AddCommand(newConvertCommand())
 	root.AddCommand(newImportCommand())
 	root.AddCommand(newTimelineCommand())
+	root.AddCommand(newPlanCommand())
+	root.AddCommand(newServeCommand())
 	root.AddCommand(newFlinkCommand())
 	root.SetGlobalNormalizationFunc(canonicalFlag)
 	markFailures(root)

@@ -45,9 +45,9 @@ func (api *API) Handler() http.Handler {
 	s := &server{api, make(chan struct{}, api.Jobs), newShelf(api.Keep)}
 	mux := http.NewServeMux()
 	for route, handler := range map[string]http.HandlerFunc{
-		"GET /api/v1/namespaces":        s.namespaces,
-		"GET /api/v1/targets":           s.targets,
-		"GET /api/v1/failures":          func(w http.ResponseWriter, _ *http.Request) { reply(w, api.Settings.Catalogue) },
+		"GET /api/v1/namespaces":         s.namespaces,
+		"GET /api/v1/targets":            s.targets,
+		"GET /api/v1/failures":           func(w http.ResponseWriter, _ *http.Request) { reply(w, api.Settings.Catalogue) },
 		"POST /api/v1/workflows/preview": s.preview,
 		"POST /api/v1/workflows/create":  s.create,
 		"POST /api/v1/workflows":         s.create,
