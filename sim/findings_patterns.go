@@ -56,7 +56,7 @@ func (q *inquiry) openBreakers() {
 		if len(q.breakers) == maxBreakerPeriods {
 			atLeast = "at least "
 		}
-		text := fmt.Sprintf("The breaker %s opened at %s%s, and was not closed everywhere for %s%s in all",
+		text := fmt.Sprintf("The breaker %s opened at %s%s, and was open or on trial for %s%s in all",
 			name, moment(p.From), q.precedent(time.Duration(p.From*1e9), 0), atLeast, duration(s.open))
 		if more := len(stories) - shown; i == shown-1 && more > 0 {
 			text += ". " + plural(int64(more), "more breaker") + " opened later"

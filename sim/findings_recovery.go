@@ -12,21 +12,27 @@ import (
 func (q *inquiry) recoveries() {
 	const shown = 3
 	var harmful []int
+	var starts []time.Duration
+	for _, f := range q.faults {
+		starts = append(starts, f.Time.Std())
+	}
+	slices.Sort(starts)
 	for i, f := range q.faults {
-		until := min(f.ended, q.end) + q.timeline.step
-		if recovery := q.summary.Faults[i].Recovery; recovery == nil {
-			until = q.end
-		} else if *recovery > 0 {
-			until = max(until, f.settled()+time.Duration(*recovery*1e9))
+		// A recovery that another fault interrupts is that one's story.
+		aftermath := q.end
+		if recovery := q.summary.Faults[i].Recovery; recovery != nil {
+			aftermath = f.settled() + time.Duration(*recovery*1e9)
 		}
-		if f.touched && q.timeline.between(f.Time.Std(), until).hurt() > 0 {
+		if next, _ := slices.BinarySearch(starts, f.settled()+1); next < len(starts) && starts[next] < aftermath {
+			continue
+		}
+		if f.touched && q.timeline.between(f.Time.Std(), max(min(f.ended, q.end)+q.timeline.step, aftermath)).hurt() > 0 {
 			harmful = append(harmful, i)
 		}
 	}
-	if len(harmful) == 0 {
-		return
+	if slices.ContainsFunc(q.faults, func(f *fault) bool { return f.touched }) {
+		q.collapse()
 	}
-	q.collapse()
 	harmful = slices.DeleteFunc(harmful, func(i int) bool {
 		f := &q.summary.Faults[i]
 		return f.Recovery == nil || f.Duration == nil && *f.Recovery == 0

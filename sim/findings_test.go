@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -80,5 +81,13 @@ func TestDatapointsSetTheLengthOfSeries(t *testing.T) {
 	}
 	if simulate(t, pair("demand: 1ms", ""), "50, datapoints: 0", steady("10")).Series != nil {
 		t.Error("0 datapoints gave a series")
+	}
+}
+
+func TestAHarmlessFaultIsNotGivenTheRecoveryFromTheNextOne(t *testing.T) {
+	r := simulate(t, pair("demand: 1ms", ""), "100", steady("10")+
+		"faults: [{kind: cpu, microservice: db, time: 10, duration: 5}, {kind: errors, microservice: db, time: 20, duration: 15}]")
+	if said := fmt.Sprint(r.Findings); strings.Contains(said, "CPU hog") || !strings.Contains(said, "as soon as the 100 % errors on db ended") {
+		t.Error(said)
 	}
 }
