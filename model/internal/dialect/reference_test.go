@@ -142,8 +142,8 @@ func TestExamplesAgreeWithMiSim4(t *testing.T) {
 			for _, name := range slices.Sorted(maps.Keys(p.Operations)) {
 				want, mean := p.Operations[name], means[name]
 				if testing.Verbose() {
-					fmt.Printf("| %s | %s | %d | %d | %s | %s | %+.1f %% |\n", p.name(), name, want.Sent, sent[name],
-						milliseconds(want.Mean), milliseconds(mean), 100*(mean/want.Mean-1))
+					fmt.Printf("| %s | %s | %d | %d | %s | %s | %s |\n", p.name(), name, want.Sent, sent[name],
+						milliseconds(want.Mean), milliseconds(mean), difference(mean, want.Mean))
 				}
 				if off := sent[name] - want.Sent; max(off, -off) > generators[name] {
 					t.Errorf("%s: sent %d, MiSim %d", name, sent[name], want.Sent)
@@ -162,6 +162,13 @@ func TestExamplesAgreeWithMiSim4(t *testing.T) {
 
 func agrees(mean, reference float64) bool {
 	return math.Abs(mean-reference) <= max(0.1*reference, 1e-4)
+}
+
+func difference(mean, reference float64) string {
+	if reference == 0 { // below MiSim's resolution of a microsecond
+		return ""
+	}
+	return strings.Replace(fmt.Sprintf("%+.1f %%", 100*(mean/reference-1)), "-0.0", "+0.0", 1)
 }
 
 func milliseconds(seconds float64) string { return strconv.FormatFloat(seconds*1000, 'f', 2, 64) }
