@@ -204,6 +204,7 @@ func (e *earlyReader) job(n *doc.Node, arguments []string) Job {
 	e.applyArguments(&j, at(n, "args"), arguments)
 	j.Delay = cmp.Or(j.Delay, earlyDelay)
 	e.applySettings(&j, nil)
+	e.checkWork(n, &j)
 	e.slots = max(e.slots, j.Parallelism)
 	return j
 }

@@ -287,6 +287,7 @@ func (v *v1Reader) job(n, config *doc.Node) (job Job, auto bool) {
 	}
 	v.applyArguments(&j, at(n, "program_args"), spec.Arguments)
 	v.applySettings(&j, v.parameters)
+	v.checkWork(n, &j)
 	return j, spec.Start != "manual"
 }
 

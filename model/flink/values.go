@@ -1,6 +1,7 @@
 package flink
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -20,6 +21,7 @@ const (
 	maxSteps       = 100_000
 	maxWaiting     = 30 * day // of all steps together: a job checkpoints all the while
 	maxTime        = 1000 * day
+	maxCheckpoints = 50_000_000 // of all subtasks together
 	maxRecords     = 1_000_000_000_000
 	maxParallelism = 1024
 	maxPartitions  = 10_000
@@ -173,6 +175,25 @@ func (r *reader) checkLength(n *doc.Node) {
 		r.errorf(n, "the loops expand to more than the limit of %d steps", maxSteps)
 	} else if waiting > maxWaiting.Seconds() {
 		r.errorf(n, "the steps wait for longer than the limit of %d days", maxWaiting/day)
+	}
+}
+
+// checkWork refuses a job whose input takes too many checkpoints, which is what a simulation spends its time on.
+func (r *reader) checkWork(n *doc.Node, j *Job) {
+	input := r.topic(j.Source)
+	if input == nil {
+		return
+	}
+	seconds := float64(input.Records) * j.Delay.Seconds() / float64(min(j.Parallelism, input.Partitions))
+	if input.Rate > 0 {
+		seconds = max(seconds, float64(input.Records/input.Rate))
+	}
+	if j.Bounded {
+		seconds = min(seconds, (r.scenario.CompletionTimeout + maxWaiting).Seconds())
+	}
+	if cycle := max(cmp.Or(j.Checkpoints.Interval, time.Second), j.Delay); seconds/cycle.Seconds()*float64(j.Parallelism) > maxCheckpoints {
+		r.errorf(n, "the job's subtasks would take more than the limit of %d checkpoints; "+
+			"give it fewer records, a shorter sleep or a longer checkpoint interval", maxCheckpoints)
 	}
 }
 

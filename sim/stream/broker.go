@@ -58,6 +58,7 @@ func newKafka(w *world, spec flink.Kafka) *kafka {
 	for _, spec := range spec.Topics {
 		t := &topic{Topic: spec, kafka: k}
 		t.partitions = k.newPartitions(t, spec.Partitions, spec.Replicas)
+		t.fill(spec.Records)
 		k.topics = append(k.topics, t)
 	}
 	k.coordinators = k.newPartitions(nil, coordinatorLogs, min(coordinatorReplicas, spec.Brokers))

@@ -178,16 +178,17 @@ func BenchmarkHundredMillionRecords(b *testing.B) {
 	for name, plan := range map[string]*flink.Plan{
 		"4 subtasks at 5 ms": large(b, "100000000"),
 		"1 subtask at 5 ms":  setup{steps: killMidStream, set: []string{"records=100000000", "processing_delay=5ms", "checkpoint_interval=1s", "completion_timeout=1000h"}}.plan(b),
-		"steps at 250 ms":    early(b, pause(20)+act("kill", "taskmanager"), "records=100000000"),
 	} {
 		b.Run(name, func(b *testing.B) {
+			var s *Summary
 			for b.Loop() {
-				if s := run(b, plan, Options{}); s.Verdict != Pass || s.Output.Distinct != 1e8 {
+				if s = run(b, plan, Options{}); s.Verdict != Pass || s.Output.Distinct != 1e8 {
 					b.Fatal(s.Judgement)
 				}
 			}
 			var memory runtime.MemStats
 			runtime.ReadMemStats(&memory)
+			b.ReportMetric(float64(s.Checkpoints.Completed), "checkpoints")
 			b.ReportMetric(float64(memory.Sys)/1e6, "MB-from-OS")
 		})
 	}

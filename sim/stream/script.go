@@ -96,7 +96,7 @@ func (s *script) step(action flink.Action) {
 	case flink.CatchUp:
 		s.catchUp()
 	case flink.Fill:
-		s.topic(a.Topic).Records = a.Records
+		s.topic(a.Topic).fill(a.Records)
 		s.settle()
 	case flink.StartFlink:
 		s.startFlink(a.Version)

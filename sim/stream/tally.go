@@ -122,6 +122,12 @@ func (t *tally) put(s span, count int64) {
 type dealer struct{ turn int }
 
 func (d *dealer) deal(records []span, takers int, give func(taker int, s span)) {
+	if takers == 1 || len(records) == 0 {
+		for _, s := range records {
+			give(0, s)
+		}
+		return
+	}
 	var total int64
 	for _, s := range records {
 		total += s.size()

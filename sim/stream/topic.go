@@ -3,7 +3,6 @@ package stream
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/misim/misim/model/flink"
 )
@@ -18,8 +17,6 @@ type topic struct {
 	// repeats and drops remember why ids were seen again, or written and never seen.
 	repeats []*repeat
 	drops   []drop
-	// inputStart is when input that has a rate began to arrive.
-	inputStart time.Duration
 }
 
 type repeat struct {
@@ -39,6 +36,7 @@ type partition struct {
 	index          int
 	replicas       []*broker
 	leader, former *broker
+	input          span
 	end            int64   // the high watermark
 	unstable       []batch // from the last stable offset on
 }
@@ -51,14 +49,21 @@ type batch struct {
 	origin string // what to blame if these ids were seen before
 }
 
+// fill makes the ids below records the topic's input, an even run of them for each partition.
+func (t *topic) fill(records int64) {
+	n := int64(t.Partitions)
+	t.Records = records
+	for i, p := range t.partitions {
+		p.input = span{records * int64(i) / n, records * int64(i+1) / n}
+	}
+}
+
 // input returns the ids that a partition of an input topic is to hold, and the end of those that have arrived.
 func (t *topic) input(partition int) (ids span, arrived int64) {
-	n := int64(t.Partitions)
-	ids = span{t.Records * int64(partition) / n, t.Records * int64(partition+1) / n}
-	if t.Rate == 0 {
+	if ids = t.partitions[partition].input; t.Rate == 0 {
 		return ids, ids.to
 	}
-	sent := (t.kafka.Now() - t.inputStart).Seconds() * float64(t.Rate) / float64(n)
+	sent := t.kafka.Now().Seconds() * float64(t.Rate) / float64(t.Partitions)
 	return ids, ids.from + int64(min(sent, float64(ids.size())))
 }
 

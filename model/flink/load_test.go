@@ -1,0 +1,243 @@
+package flink
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/misim/misim/internal/corpus"
+	"github.com/misim/misim/model"
+)
+
+const v1Text = `format: v1
+kind: scenario
+meta: {name: s}
+parameters:
+  total: {type: integer, default: 100, min: 1, max: 5000}
+  pause: {type: duration, default: 1s}
+  line: {type: string, default: "2.2"}
+setup:
+  kafka:
+    clusters:
+      k:
+        brokers: 1
+        topics:
+          - {name: in, partitions: 1, input_source: {mode: generated, total: "${total}"}}
+          - {name: out, partitions: 1}
+  flink: {image: "registry.example:5000/flink:${line}.0-java17"}
+workload:
+  jobs:
+    - alias: copy
+      parallelism: 1
+      source: {cluster: k, topic: in}
+      sink: {cluster: k, topic: out, delivery_guarantee: AT_LEAST_ONCE}
+      checkpointing: {interval: 5s}
+phases:
+  - name: main
+    steps:
+      - wait: {duration: "${pause}"}
+terminal_validations:
+  - {type: kafka.id-set, cluster: k, topic: out}
+`
+
+const stepsText = `scenario:
+  phases:
+    - name: go
+      repeat: 0
+      steps:
+        - {type: start, component: flink, image: "flink:1.20", parallelism: 3, checkpoint_interval: 5000, args: [--processingDelayMs, 7 --bootstrapServers k:1]}
+`
+
+const theWait = `wait: {duration: "${pause}"}`
+
+// loadFiles writes pairs of a name and a text, and loads the first.
+func loadFiles(t *testing.T, set string, files ...string) (*Plan, error) {
+	t.Helper()
+	folder := filepath.Join(t.TempDir(), "all")
+	for file := range slices.Chunk(files, 2) {
+		path := filepath.Join(folder, file[0])
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(file[1]), 0o644)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var options Options
+	for text := range strings.FieldsSeq(set) {
+		setting, _ := model.ParseSetting(text)
+		options.Settings = append(options.Settings, setting)
+	}
+	return Load(filepath.Join(folder, files[0]), options)
+}
+
+func mustLoad(t *testing.T, set string, files ...string) *Plan {
+	t.Helper()
+	plan, err := loadFiles(t, set, files...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan
+}
+
+// actions returns those of a type, in order, with each loop's once.
+func actions[A Action](steps []Step) (found []A) {
+	for _, step := range steps {
+		if a, ok := step.Action.(A); ok {
+			found = append(found, a)
+		} else if loop, ok := step.Action.(Loop); ok {
+			found = append(found, actions[A](loop.Steps)...)
+		}
+	}
+	return found
+}
+
+func equal[T any](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %+v, want %+v", what, got, want)
+	}
+}
+
+func TestStepFormatGetsWhatItAsksAndSaysSo(t *testing.T) {
+	s := mustLoad(t, "", "s.yaml", stepsText).Scenarios[0]
+	job := actions[Submit](s.Steps)[0].Job
+	equal(t, "job", []time.Duration{job.Delay, job.Checkpoints.Interval, job.Checkpoints.MinPause}, []time.Duration{7 * time.Millisecond, 5 * time.Second, time.Second})
+	equal(t, "parallelism, slots and repeats", []int{job.Parallelism, s.Flink.Slots, actions[Loop](s.Steps)[0].Times}, []int{3, 3, 1})
+	equal(t, "version", actions[StartFlink](s.Steps)[0].Version, Version{1, 20})
+	equal(t, "notes", len(s.Notes), 3)
+
+	s = mustLoad(t, "slots=2", "s.yaml", strings.Replace(stepsText, "7 ", "0 ", 1)).Scenarios[0]
+	equal(t, "the sleep that 0 stands for", actions[Submit](s.Steps)[0].Job.Delay, 100*time.Millisecond)
+	equal(t, "slots that were set", s.Flink.Slots, 2)
+}
+
+func TestUnknownStepTypeIsSkippedWithAWarning(t *testing.T) {
+	plan := mustLoad(t, "", "s.yaml", stepsText+"        - {type: kil, component: kafka}\n")
+	if len(plan.Warnings) != 1 || plan.Warnings[0].Line != 7 || !strings.Contains(plan.Warnings[0].Message, `did you mean "kill"`) {
+		t.Errorf("got %v", plan.Warnings)
+	}
+}
+
+func TestOldestShapeHandsTheJobOnBySavepoints(t *testing.T) {
+	s := mustLoad(t, "", "s.yaml", `scenario: {phases: [{flink_version: 1.2, total_records: 5}, {flink_version: 1.20, total_records: 7}]}
+chaos: [{type: kill-taskmanager, after_seconds: 9}]`).Scenarios[0]
+	equal(t, "versions", actions[StartFlink](s.Steps), []StartFlink{{Version: Version{1, 2}}, {Version: Version{1, 20}}})
+	equal(t, "input in the end", actions[Fill](s.Steps)[1].Records, 12)
+	equal(t, "restores", actions[Submit](s.Steps)[1].From.Savepoint, true)
+	equal(t, "kills", s.Kills, []time.Duration{9 * time.Second})
+}
+
+func TestParametersRiseFromDefaultToExperimentSide(t *testing.T) {
+	experiment := v1Text + "experiment: {varies: [total], baseline: {total: 4}, candidate: {total: 5}}\n"
+	suite := "{format: v1, kind: suite, meta: {name: all}, scenarios: [{scenario: s, runs: 9, parameters: {total: 2}}]}"
+	for _, c := range []struct {
+		set   string
+		files []string
+		want  []int64
+	}{
+		{"", []string{"s.yaml", v1Text}, []int64{100}},
+		{"", []string{"all.yaml", suite, "deep/s.yaml", v1Text}, []int64{2}},
+		{"total=3", []string{"suites/all.yaml", suite, "scenarios/s.yml", v1Text}, []int64{3}},
+		{"total=3", []string{"all.yaml", suite, "s.yaml", experiment}, []int64{4, 5}},
+	} {
+		var got []int64
+		for _, s := range mustLoad(t, c.set, c.files...).Scenarios {
+			got = append(got, s.Kafka[0].Topics[0].Records)
+			equal(t, "a reference inside text", actions[StartFlink](s.Steps)[0].Version, Version{2, 2})
+			equal(t, "the suite's runs", s.Runs == 9, len(c.files) > 2 && !s.Baseline)
+		}
+		equal(t, "records", got, c.want)
+	}
+}
+
+func TestExpectedCaseIsChosenByValueNotSpelling(t *testing.T) {
+	const expected = `{format: v1, kind: expected-result, meta: {name: s.expected, scenario: s}, default: {outcome: pass},
+  cases: [{when: {pause: 1m, total: 100}, outcome: fail, oracle: kafka.id-set, reason: a.b}]}`
+	for set, want := range map[string]Expectation{"": {}, "pause=60s": {"kafka.id-set", "a.b"}, "pause=1m total=7": {}} {
+		equal(t, set, mustLoad(t, set, "s.yaml", v1Text, "s.expected.yaml", expected).Scenarios[0].Expected, want)
+	}
+}
+
+func TestSettingsWinOverTheFile(t *testing.T) {
+	text := strings.Replace(v1Text, "flink: {", "flink: {config: {heartbeat.timeout: 20 s, heartbeat.interval: 2000, guarantee: NONE}, ", 1)
+	s := mustLoad(t, "heartbeat.interval=1s checkpoint-interval=2m phases[main].steps[0].wait.duration=3h setup.flink.config.slot.request.timeout=7s",
+		"s.yaml", text).Scenarios[0]
+	job := actions[Submit](s.Steps)[0].Job
+	equal(t, "times", []time.Duration{s.Flink.HeartbeatTimeout, s.Flink.HeartbeatInterval, job.Checkpoints.Interval, actions[Wait](s.Steps)[0].For, s.Flink.SlotTimeout},
+		[]time.Duration{20 * time.Second, time.Second, 2 * time.Minute, 3 * time.Hour, 7 * time.Second})
+	equal(t, "a guarantee is no key of Flink's", job.Sink.Guarantee, AtLeastOnce)
+}
+
+func TestWhatOnlyARealRunDecidesIsNamedBeforeMissingParameters(t *testing.T) {
+	text := strings.Replace(v1Text, "default: 100", "required: true", 1)
+	for step, name := range map[string]string{
+		"checkpoint_storage_fault: {anything: 1}":                             "checkpoint_storage_fault",
+		"loop: {times: 2, steps: [{packet_fault: {mode: loss}}]}":             "main, step 1, step 1: packet_fault",
+		"await: {condition: {type: log-marker}}":                              "log-marker",
+		"leader_fault: {token_fault: {mode: fail}}":                           "token_fault",
+		"leader_fault: {recovery_barrier: token-checkpoint}":                  "recovery_barrier",
+		"restart: {component: flink, image: 'flink:2.3.0'}":                   "new image",
+		"network_fault: {match: {api: fetch}}":                                "fetch",
+		"network_fault: {fault: {type: error-response, error: out-of-ideas}}": "out-of-ideas",
+		"restore: {from: {type: savepoint, path: /old}}":                      "path",
+		"validate: {type: flink.log-match}":                                   "flink.log-match",
+		"validate: {type: custom}":                                            "custom",
+		"validate: {type: kafka.state-prefix}":                                "kafka.state-prefix",
+	} {
+		got := mustLoad(t, "", "s.yaml", strings.Replace(text, theWait, step, 1)).Scenarios[0].Unsupported
+		if len(got) != 1 || !strings.Contains(got[0], name) {
+			t.Errorf("%s: got %q", step, got)
+		}
+	}
+}
+
+func TestBadInputIsRefusedWithItsPlace(t *testing.T) {
+	for _, c := range []struct{ text, old, new, set, want string }{
+		{old: "default: 100", new: "required: true", want: "s.yaml:5: parameters.total: the parameter has no value; give it one with --set total=VALUE"},
+		{old: "${pause}", new: "${paws}", want: `s.yaml:27: phases[main].steps[0].wait.duration: there is no parameter "paws"; did you mean "pause"?`},
+		{set: "total=0", want: "total=0: total must be at least 1"},
+		{set: "garantee=NONE", want: `did you mean "guarantee"?`},
+		{set: "guarantee=twice", want: `unknown value "twice"`},
+		{set: "checkpoint_interval=5", want: "in milliseconds"},
+		{set: "phases[man].name=x", want: `did you mean "main"?`},
+		{set: "records=1e12 processing_delay=1ms checkpoint_interval=10ms", want: "limit of 50000000 checkpoints"},
+		{old: "format: v1", new: "format: v2", want: `s.yaml:1: format: unknown format "v2"`},
+		{old: "kind: scenario", new: "kind: expected-result", want: "give the scenario beside it"},
+		{old: "brokers: 1", new: "brokers: 0", want: "s.yaml:12: setup.kafka.clusters.k.brokers: expected a number from 1 to 100"},
+		{old: "interval: 5s", new: "interval: 5", want: "needs a unit"},
+		{old: "interval: 5s", new: "intervall: 5s", want: `did you mean "interval"?`},
+		{old: "topic: in}", new: "topic: inn}", want: `s.yaml:21: workload.jobs[0].source.topic: there is no topic "inn"`},
+		{old: "topic: in}", new: "topic: out}", want: "no input_source"},
+		{old: "AT_LEAST_ONCE", new: "EXACTLY_ONCE", want: `"transactional_id_prefix" is missing`},
+		{old: theWait, new: "weit: {duration: 1s}", want: `there is no step "weit"; did you mean "wait"?`},
+		{old: theWait, new: "wait: 1s", want: "a step is an object with one key"},
+		{old: theWait, new: "wait: {duration: 1000h}", want: "limit of 30 days"},
+		{old: theWait, new: "loop: {times: 999, steps: [{loop: {times: 999, steps: [{wait: {duration: 1ms}}]}}]}", want: "limit of 100000 steps"},
+		{old: theWait, new: "kill: {target: {kind: named, role: taskmanager, name: taskmanager-2}}", want: `there is no taskmanager "taskmanager-2"`},
+		{old: theWait, new: "start: {job: kopy}", want: `did you mean "copy"?`},
+		{old: theWait, new: "leader_fault: {mode: kill, duration: 1s}", want: "needs setup.flink.high_availability"},
+		{old: theWait, new: "restore: {job: copy, from: {type: savepoint, name: a}}", want: "no earlier savepoint"},
+		{text: stepsText, old: "repeat", new: "repeats", want: `s.yaml:4: scenario.phases[go].repeats: unknown key "repeats"`},
+		{text: stepsText, old: "7 ", new: "slow ", want: "s.yaml:6: --processingDelayMs: expected a time"},
+		{text: stepsText, old: "flink,", new: "flinck,", want: `did you mean "flink"?`},
+		{text: stepsText + "        - {type: validate, validations: [{type: kafka-sum, topic: t}]}", want: `unknown type "kafka-sum"`},
+		{text: "microservices: []", want: "this is no Flink scenario"},
+		{text: "{format: v1, kind: suite, meta: {name: x}, scenarios: [{scenario: s}]}", want: "suites do not nest"},
+	} {
+		_, err := loadFiles(t, c.set, "s.yaml", strings.Replace(cmp.Or(c.text, v1Text), c.old, c.new, 1))
+		if _, ok := errors.AsType[model.Problems](err); !ok || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s%s: got %v, want %s", c.new, c.set, err, c.want)
+		}
+	}
+}
+
+func TestSuiteNamesItsMissingScenario(t *testing.T) {
+	_, err := Load(corpus.Path(t, "flink", "suite", "smoke-suite.yaml"), Options{})
+	if err == nil || !strings.Contains(err.Error(), `smoke-suite.yaml:8: scenarios[0].scenario: there is no scenario "minimal"`) {
+		t.Errorf("got %v", err)
+	}
+}
