@@ -13,6 +13,11 @@ import (
 // MaxSweepRuns is the most runs that a sweep may have.
 const MaxSweepRuns = 1_000_000
 
+// maxSweepValues bounds the values of all paths together, which a short file could make endless.
+const maxSweepValues = 10 * MaxSweepRuns
+
+var errTooManyValues = fmt.Errorf("the paths have more than the limit of %d values together", maxSweepValues)
+
 // Sweep describes many runs of one model: the settings to try, and how many seeds at each.
 type Sweep struct {
 	// Free text.
@@ -117,7 +122,9 @@ func (a *Axis) Levels(samples int) (paths []string, levels [][]Value, err error)
 			if path == "" {
 				return nil, nil, errors.New("a path is empty")
 			}
-			paths = append(paths, path)
+			if paths = append(paths, path); len(paths)*len(values) > maxSweepValues {
+				return nil, nil, errTooManyValues
+			}
 			for step, value := range values {
 				levels[step] = append(levels[step], value)
 			}
@@ -147,8 +154,13 @@ func ReadSweep(file File) (*Sweep, error) {
 		log.Error(tree.Get("samples"), fmt.Sprintf("must be from 0 to %d", MaxSweepRuns))
 		return nil, log.Errors.Err()
 	}
+	values := 0
 	for i := range s.Vary {
-		if _, _, err := s.Vary[i].Levels(s.Samples); err != nil {
+		paths, levels, err := s.Vary[i].Levels(s.Samples)
+		if values += len(paths) * len(levels); values > maxSweepValues {
+			err = errTooManyValues
+		}
+		if err != nil {
 			log.Error(tree.Get("vary").Items[i], err.Error())
 			break // each axis may cost a million values
 		}

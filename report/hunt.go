@@ -123,8 +123,14 @@ func huntMissed(f *hunt.Finding) string {
 	var words []string
 	for i := range f.Missed {
 		v := &f.Missed[i]
-		if words = append(words, objectiveText(&v.Objective)); v.Value != nil {
-			words[i] += " (" + metricFormat(v.Metric)(*v.Value) + ")"
+		if words = append(words, objectiveText(&v.Objective)); v.Value == nil {
+			continue
+		}
+		// At a threshold, the rounded value may read the same as the bound.
+		if value := metricFormat(v.Metric)(*v.Value); strings.Contains(words[i]+" ", " "+value+" ") {
+			words[i] += " (narrowly)"
+		} else {
+			words[i] += " (" + value + ")"
 		}
 	}
 	return cmp.Or(text.List(words), "a probe")
