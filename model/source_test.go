@@ -96,7 +96,7 @@ func TestBadExperimentsGetOneErrorEach(t *testing.T) {
 
 func TestAMisspeltKeyIsAnErrorAndAnyOtherAWarning(t *testing.T) {
 	with := func(key string) model.Files { return inline(shop, edit(steady, `{`, `{"`+key+`": [], `)) }
-	for _, key := range []string{"objectivs", "objetcives", "Objective", "fualts"} {
+	for _, key := range []string{"objectves", "objetcives", "Objective", "fualts"} {
 		wantLines(t, refusalOf(t, with(key)), `unknown key "`+key+`"; did you mean`)
 	}
 	files := with("comment")
@@ -111,7 +111,7 @@ func TestAMisspeltKeyIsFoundBehindHundredsOfWarnings(t *testing.T) {
 	for i := range 500 {
 		fmt.Fprintf(&keys, `"note%d": 1, `, i)
 	}
-	wantLines(t, refusalOf(t, inline(shop, edit(steady, `{`, `{`+keys.String()+`"objectivs": [], `))), `did you mean "objectives"?`)
+	wantLines(t, refusalOf(t, inline(shop, edit(steady, `{`, `{`+keys.String()+`"objectves": [], `))), `did you mean "objectives"?`)
 }
 
 func inUTF16(text string, order binary.AppendByteOrder) (data []byte) {

@@ -76,8 +76,9 @@ func (f *rawFile) begin(at time.Duration) []byte {
 }
 
 func (f *rawFile) end(line []byte) {
-	f.raw.line = append(line, '\n')
-	f.write(f.raw.line)
+	line = append(line, '\n')
+	f.raw.line = line
+	f.write(line)
 }
 
 func (f *rawFile) count(at time.Duration, n int64) { f.end(strconv.AppendInt(f.begin(at), n, 10)) }

@@ -49,7 +49,7 @@ func (t *Translator) interval(g *doc.Node) {
 	}
 	load := t.take(g, "load", "load_per_interval")
 	requests := read(t, load, 1.0)
-	spread := t.take(g, "distribution", "dist_strat", "distribution_strategy", "dist_strategy")
+	spread := t.take(g, "distribution", "dist_strat", "distribution_strategy", "dist_strategy") //nolint:misspell // MiSim's key
 	switch word := doc.Fold(spread.String()); {
 	case word != "" && word != "even":
 		if word != "spike" {

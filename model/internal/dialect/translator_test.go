@@ -82,7 +82,7 @@ var translations = map[string][2]sketch{
 	},
 	"first service with a name": {{experiment: `generators: {type: fixed, config: {target: get}}`}, {experiment: `generators: [{operation: web.get, interval: 1}]`}},
 	"even load":                 {{experiment: `generators: [{type: interval, config: {target: put, inter_arrival_time: 2, load: 3, arrival_time: 1, end: 7}}]`}, {experiment: `generators: [{operation: put, rps: 1.5, start: 1, stop: 7}]`}},
-	"spikes":                    {{experiment: `generators: [{type: constant, config: {target: put, load: 3.9, dist_strat: spike}}]`}, {experiment: `generators: [{operation: put, interval: 1, burst: 3}]`}},
+	"spikes":                    {{experiment: `generators: [{type: constant, config: {target: put, load: 3.9, dist_strategy: spike}}]`}, {experiment: `generators: [{operation: put, interval: 1, burst: 3}]`}},
 	"limbo":                     {{experiment: `generators: [{type: dynamic, config: {target: put, profile: load.csv, repeating: true, repetitions: 3, skip: 5}}]`}, {experiment: `generators: [{operation: put, schedule: [{time: 1, requests: 2}], repeat: {passes: 3, gap: 5}}]`}},
 	"limbo of 3.0":              {{experiment: `request_generators: [{microservice: db, operation: db.put, limbo_model: load.csv, repeating: false, repetition_skip: 0}]`}, {experiment: `generators: [{operation: put, loadFile: load.csv}]`}},
 	"faults under any key": {

@@ -5,6 +5,7 @@ import (
 	"encoding"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -90,7 +91,7 @@ func ShapeOf(t reflect.Type) *Shape {
 func (s *Shape) add(t reflect.Type, index []int) {
 	for i := range t.NumField() {
 		f := &Field{StructField: t.Field(i)}
-		f.Index = append(index[:len(index):len(index)], i)
+		f.Index = append(slices.Clone(index), i)
 		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 		f.Key = cmp.Or(name, f.Tag.Get("key"))
 		if f.Anonymous && f.Key == "" {
