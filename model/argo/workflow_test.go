@@ -1,0 +1,230 @@
+package argo_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/argo"
+)
+
+func read(t testing.TB, text string) *argo.Timeline {
+	t.Helper()
+	timeline, err := argo.Read(argo.Options{}, model.File{Path: "w.yaml", Data: []byte(text)})
+	if err != nil {
+		t.Fatalf("%v\nin\n%s", err, text)
+	}
+	return timeline
+}
+
+func brief(s *argo.Step) string {
+	length := "∞"
+	if s.Duration != nil {
+		length = fmt.Sprint(*s.Duration)
+	}
+	return strings.TrimSpace(fmt.Sprintf("%g+%s %s %s", s.Start, length, s.Fault, s.Selector))
+}
+
+// outline returns a timeline as "start+duration fault selector; ...; end".
+func outline(timeline *argo.Timeline) string {
+	var parts []string
+	for i := range timeline.Steps {
+		parts = append(parts, strings.Replace(brief(&timeline.Steps[i]), "pod-cpu-hog app=", "", 1))
+	}
+	if timeline.End == nil {
+		return strings.Join(append(parts, "∞"), "; ")
+	}
+	return strings.Join(append(parts, fmt.Sprint(*timeline.End)), "; ")
+}
+
+func says(warnings model.Problems, text string) bool {
+	return slices.ContainsFunc(warnings, func(p model.Problem) bool { return strings.Contains(p.Error(), text) })
+}
+
+// engine returns a ChaosEngine on one line. Its variables are written "NAME=VALUE".
+func engine(experiment, label string, variables ...string) string {
+	for i, v := range variables {
+		name, value, _ := strings.Cut(v, "=")
+		variables[i] = fmt.Sprintf("{name: %s, value: '%s'}", name, value)
+	}
+	return fmt.Sprintf("{kind: ChaosEngine, metadata: {name: e, labels: {run: r}}, spec: {appinfo: {applabel: '%s'}, experiments: [{name: %s, spec: {components: {env: [%s]}}}]}}",
+		label, experiment, strings.Join(variables, ", "))
+}
+
+// workflow returns one whose entrypoint is "main". It can call "hit", a fault of 10 s on an app that it waits for, "rest" of 5 s, and "fail".
+func workflow(spec string, templates ...string) string {
+	hog := strings.Replace(engine("pod-cpu-hog", "app={{inputs.parameters.app}}", "TOTAL_CHAOS_DURATION=10"), "name: e", "generateName: e-", 1)
+	return "apiVersion: argoproj.io/v1alpha1\nkind: Workflow\nmetadata: {name: w}\nspec:\n  entrypoint: main\n  " + spec + "\n  templates:\n  - " + strings.Join(append(templates,
+		`{name: hit, inputs: {parameters: [{name: app, value: a}]}, resource: {action: create, successCondition: status.engineStatus == completed, manifest: "`+hog+`"}}`,
+		`{name: rest, suspend: {duration: 5}}`, `{name: fail, container: {command: [sh, -c, exit 1]}}`), "\n  - ") + "\n"
+}
+
+// hit returns the keys of a step that hits an app.
+func hit(name, app string) string {
+	return fmt.Sprintf(`name: %s, template: hit, arguments: {parameters: [{name: app, value: "%s"}]}`, name, app)
+}
+
+func steps(groups ...string) string {
+	return "{name: main, steps: [[" + strings.Join(groups, "], [") + "]]}"
+}
+
+func dag(tasks ...string) string {
+	return "{name: main, dag: {tasks: [{" + strings.Join(tasks, "}, {") + "}]}}"
+}
+
+func TestArgoDecidesWhenFaultsHappen(t *testing.T) {
+	a, b, item := "{"+hit("a", "a")+"}", "{"+hit("b", "b")+"}", hit("x", "{{item}}")
+	const rest, fail = "{name: r, template: rest}", "{name: f, template: fail}"
+	library := "---\n" + strings.NewReplacer("kind: Workflow", "kind: WorkflowTemplate", "{name: w}", "{name: lib}").Replace(
+		workflow("arguments: {parameters: [{name: p, value: base}]}", steps("{"+hit("a", "{{workflow.parameters.p}}")+"}")))
+	for name, c := range map[string]struct{ text, want, warning string }{
+		"groups follow each other": {workflow("", steps(a+","+rest, rest, b)), "0+10 a; 15+10 b; 25", ""},
+		"a failure ends the steps": {workflow("", steps(fail, a)), "0", "never run"},
+		"unless they continue":     {workflow("", steps("{name: f, template: fail, continueOn: {failed: true}}", a)), "0+10 a; 10", ""},
+		"the exit handler sees the status": {workflow("onExit: out", steps(rest, fail), "{name: out, steps: [[{"+hit("a", "{{workflow.status}}")+"}]]}"),
+			"5+10 Failed; 15", ""},
+		"a step has an exit hook":  {workflow("", steps("{name: r, template: rest, hooks: {exit: {template: hit}}}", b)), "5+10 a; 15+10 b; 25", ""},
+		"items run together":       {workflow("", steps("{"+item+", withItems: [a, b]}")), "0+10 a; 0+10 b; 10", ""},
+		"items can be maps":        {workflow("", steps("{"+hit("x", "{{item.k}}")+", withItems: [{k: a}]}")), "0+10 a; 10", ""},
+		"a sequence counts down":   {workflow("parallelism: 1", steps("{"+item+", withSequence: {start: 2, end: 1, format: 'v%02d'}}")), "0+10 v02; 10+10 v01; 20", ""},
+		"a count of 0 is nothing":  {workflow("", steps("{"+item+", withSequence: {count: 0}}")), "0", ""},
+		"a template limits itself": {workflow("", "{name: main, parallelism: 2, steps: [[{"+item+", withItems: [a, b, c]}]]}"), "0+10 a; 0+10 b; 10+10 c; 20", ""},
+		"a loop takes a printed list": {workflow("", steps("{name: s, template: s}", "{"+item+", withParam: '{{steps.s.outputs.result}}'}"),
+			`{name: s, script: {command: [bash], source: "echo '[\"a\", \"b\"]'"}}`), "0+10 a; 0+10 b; 10", ""},
+		"a loop over the unknown runs once": {workflow("", steps("{"+hit("x", "a")+", withParam: '{{steps.s.outputs.result}}'}")), "0+10 a; 10", "taken to run once"},
+		"when skips": {workflow("arguments: {parameters: [{name: n, value: 3}]}", steps("{"+item+", withItems: [pod-a, pod-b], when: '{{item}} != pod-a && {{workflow.parameters.n}} > 2'}")),
+			"0+10 pod-b; 10", ""},
+		"an unknown when holds": {workflow("", steps("{"+hit("a", "a")+", when: '{{steps.s.outputs.result}} == heads'}")), "0+10 a; 10", "taken to hold"},
+		"recursion can end": {workflow("", "{name: main, inputs: {parameters: [{name: n, value: 2}]}, steps: [["+a+"], [{name: again, template: main, "+
+			`when: '{{inputs.parameters.n}} > 1', arguments: {parameters: [{name: n, value: "{{=asInt(inputs.parameters['n']) - 1}}"}]}}]]}`), "0+10 a; 10+10 a; 20", ""},
+		"a task waits for all of its parents": {workflow("", dag(hit("b", "b")+", dependencies: [a, r]", hit("a", "a"), "name: r, template: rest")), "0+10 a; 10+10 b; 20", ""},
+		"depends follows results": {workflow("", dag("name: f, template: fail", hit("a", "a")+", depends: f.Failed", hit("b", "b")+", depends: f",
+			hit("c", "c")+", depends: 'b.Omitted && !(a.Failed)'")), "0+10 a; 10+10 c; 20", ""},
+		"a dag fails fast":            {workflow("", dag("name: f, template: fail", "name: r, template: rest", hit("a", "a")+", depends: r")), "5", "never runs"},
+		"a target narrows a dag":      {workflow("", strings.Replace(dag(hit("a", "a"), hit("b", "b")), "dag: {", "dag: {target: b, ", 1)), "0+10 b; 10", ""},
+		"a deadline ends a workflow":  {workflow("activeDeadlineSeconds: 7", steps(a, b)), "0+10 a; 7", "cut short"},
+		"a failure is retried":        {workflow("", "{name: main, retryStrategy: {limit: 1}, steps: [["+a+"], ["+fail+"]]}"), "0+10 a; 10+10 a; 20", ""},
+		"a daemon does not block":     {workflow("", steps("{name: d, inline: {daemon: true, container: {command: [sleep, 99]}}}", a)), "0+10 a; 10", ""},
+		"a mutex takes turns":         {workflow("", steps("{name: m, template: m, withItems: [1, 2]}"), "{name: m, synchronization: {mutex: {name: k}}, steps: [["+a+"]]}"), "0+10 a; 10+10 a; 20", ""},
+		"containers of a set add up":  {workflow("", "{name: main, containerSet: {containers: [{name: a, command: [sleep, 2]}, {name: b, command: [sleep, 3], dependencies: [a]}]}}"), "5", ""},
+		"a template can be elsewhere": {workflow("", steps("{name: a, templateRef: {name: lib, template: hit}}")) + library, "0+10 a; 10", ""},
+		"or be missing":               {workflow("", steps("{name: a, templateRef: {name: lib, template: hit}}")), "0+0 templateRef; 0", `"lib" is in none of the files`},
+		"a whole spec can be elsewhere": {"kind: CronWorkflow\nspec: {workflowSpec: {workflowTemplateRef: {name: lib}, arguments: {parameters: [{name: p, value: own}]}}}\n" + library,
+			"0+10 own; 10", ""},
+		"a lone template is submitted": {library, "0+10 base; 10", ""},
+		"an image is opaque":           {workflow("", "{name: main, container: {image: k6, args: [run]}}"), "0", "the image k6 is not modelled"},
+		"an engine is deleted by its output": {workflow("", steps("{name: c, template: c}", rest, "{name: d, template: d, arguments: {parameters: [{name: n, value: '{{steps.c.outputs.parameters.n}}'}]}}"),
+			`{name: c, resource: {action: create, manifest: "`+engine("pod-cpu-hog", "app=a")+`"}, outputs: {parameters: [{name: n, valueFrom: {jsonPath: '{.metadata.name}'}}]}}`,
+			`{name: d, inputs: {parameters: [{name: n}]}, resource: {action: delete, manifest: "{kind: ChaosEngine, metadata: {name: {{inputs.parameters.n}} }}"}}`),
+			"0+5 a; 5", "stopped after 5 s of its 60 s"},
+	} {
+		t.Run(name, func(t *testing.T) { check(t, read(t, c.text), c.want, c.warning) })
+	}
+}
+
+func check(t *testing.T, timeline *argo.Timeline, want, warning string) {
+	t.Helper()
+	if got := outline(timeline); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if warning != "" && !says(timeline.Warnings, warning) {
+		t.Errorf("no warning says %q: %v", warning, timeline.Warnings)
+	}
+}
+
+// script returns a workflow of one script, which finds an engine of 60 s, named "e", in /tmp/e.yaml.
+func script(source string) string {
+	return workflow("", fmt.Sprintf("{name: main, inputs: {artifacts: [{name: e, path: /tmp/e.yaml, raw: {data: %q}}]}, "+
+		"script: {command: [bash], env: [{name: WAIT, value: '7'}], source: %q}}", engine("pod-cpu-hog", "app=a"), source))
+}
+
+func TestScriptsAreReadWithoutBeingRun(t *testing.T) {
+	const apply = "kubectl apply -f /tmp/e.yaml"
+	for source, want := range map[string]string{
+		"sleep 1; sleep 2m && sleep 0.5 || sleep 9":                                 "121.5",
+		"sleep 3 | echo 'sleep 100' | sleep 5 # sleep 7":                            "5",
+		"sleep 9 & sleep 2; wait; sleep 1":                                          "10",
+		"sleep $WAIT; sleep ${NONE:-3}; sleep $((WAIT * 2))":                        "24",
+		"for i in $(seq 1 3) {1..2}; do sleep $i; done":                             "9",
+		"i=0; while [ $i -lt 4 ]; do sleep 2; i=$((i+1)); done":                     "8",
+		"for ((i=0; i<9; i++)); do [[ $i -eq 2 ]] && break; sleep 1; done":          "2",
+		"end=$(($(date +%s)+10)); while [ $(date +%s) -lt $end ]; do sleep 4; done": "12",
+		"nap() { sleep $1; return; sleep 9; }; nap 2; nap 3":                        "5",
+		"set -e; false; sleep 9":                                                    "0",
+		"timeout 5 sh -c 'sleep 100'":                                               "5",
+		"case $WAIT in 1) sleep 1;; 7) sleep 2;; esac":                              "2",
+		"curl -f x || exit 1; if [ -z \"$(curl x)\" ]; then exit 1; fi; sleep 1":    "1",
+		"while true; do sleep 5; done":                                              "5",
+
+		"echo kubectl apply -f /tmp/e.yaml":                       "0",
+		apply + " --dry-run=client":                               "0",
+		"kubectl delete -f /tmp/e.yaml":                           "0",
+		"sleep 4; cd /tmp; kubectl -n x create --filename=e.yaml": "4+60 a; 4",
+		"kubectl apply -f /tmp/; sleep 1; " + apply:               "0+60 a; 1",
+		"sed 's/app=a/app=b/' /tmp/e.yaml | kubectl apply -f -":   "0+60 b; 0",
+		"APP=c; cat <<EOF > f.yaml\n" + engine("pod-cpu-hog", "app=$APP") + "\nEOF\nkubectl apply -f f.yaml":                                                             "0+60 c; 0",
+		"kubectl apply -f - <<'EOF'\n" + engine("pod-cpu-hog", "app=$APP") + "\nEOF":                                                                                     "0+60 $APP; 0",
+		apply + "; sleep 9; kubectl delete chaosengines.litmuschaos.io/e":                                                                                                "0+9 a; 9",
+		apply + "; sleep 9; kubectl delete chaosengine -l 'run in (r, )'":                                                                                                "0+9 a; 9",
+		apply + "; sleep 9; kubectl delete chaosengine -l run=other":                                                                                                     "0+60 a; 9",
+		apply + `; sleep 9; kubectl patch chaosengine e --type merge -p '{"spec":{"engineState":"stop"}}'`:                                                               "0+9 a; 9",
+		apply + "; kubectl wait chaosengine/e --for=jsonpath='{.status.engineStatus}'=completed --timeout=5m; sleep 1":                                                   "0+60 a; 61",
+		apply + "; kubectl wait chaosengine e --for condition=Completed":                                                                                                 "0+60 a; 30",
+		apply + "\nfor i in $(seq 99); do v=$(kubectl get chaosresult e-pod-cpu-hog); if [ $v = Pass ]; then break; fi; sleep 5; done; kubectl delete chaosengine --all": "0+60 a; 60",
+		"kubectl delete pod -l app=a --force; sleep 2; kubectl rollout restart deploy/b":                                                                                 "0+0 kubectl delete pod app=a; 2+0 kubectl rollout restart b; 2",
+		"kubectl scale deploy a --replicas=0; sleep 9; kubectl scale deploy/a --replicas 2":                                                                              "0+9 kubectl scale a; 9+∞ kubectl scale a; 9",
+		"kubectl apply -f https://example.com/engine.yaml":                                                                                                               "0+0 ChaosEngine; 0",
+	} {
+		t.Run(source, func(t *testing.T) { check(t, read(t, script(source)), want, "") })
+	}
+}
+
+func TestLitmusTakesTheEngineThenTheExperimentThenItsOwnDefaults(t *testing.T) {
+	const installed = "\n---\n{kind: ChaosExperiment, metadata: {name: pod-delete}, spec: {definition: {env: [{name: TOTAL_CHAOS_DURATION, value: '45'}]}}}"
+	const renamed = "\n---\n{kind: ChaosExperiment, metadata: {name: mine}, spec: {definition: {args: [-c, ./experiments -name pod-delete]}}}"
+	for text, want := range map[string]string{
+		engine("pod-delete", "app=a"):                                        "0+15 every 5 s, forced",
+		engine("pod-delete", "app=a", "TOTAL_CHAOS_DURATION=", "FORCE="):     "0+30 every 5 s, graceful",
+		engine("pod-delete", "app=a") + installed:                            "0+45 every 10 s, graceful",
+		engine("pod-delete", "app=a", "TOTAL_CHAOS_DURATION=50") + installed: "0+50 every 10 s, graceful",
+		engine("mine", "app=a", "RAMP_TIME=4") + renamed:                     "4+30 every 10 s, graceful",
+	} {
+		s := read(t, text).Steps[0]
+		if got := fmt.Sprintf("%g+%g %s", s.Start, *s.Duration, s.Intensity); got != want {
+			t.Errorf("got %q, want %q for %s", got, want, text)
+		}
+	}
+	two := strings.Replace(engine("pod-cpu-hog", "app=a", "RAMP_TIME=5"), "}}}]", "}}}, {name: aws-az-chaos}]", 1)
+	check(t, read(t, two), "5+60 a; 70+0 aws-az-chaos app=a; 70", "aws-az-chaos is not simulated")
+}
+
+func meshObject(kind, spec string) string {
+	return fmt.Sprintf("{apiVersion: chaos-mesh.org/v1alpha1, kind: %s, metadata: {name: m}, spec: {%s}}", kind, spec)
+}
+
+func TestMeshWorkflowsKeepTheirDeadlines(t *testing.T) {
+	const fault = "{name: f, templateType: PodChaos, deadline: 20s, podChaos: {action: pod-failure, mode: one, selector: {labelSelectors: {app: a}}}}"
+	const failure = " PodChaos pod-failure app=a; "
+	for templates, want := range map[string]string{
+		"{name: e, templateType: Serial, deadline: 30s, children: [f, f, f]}, " + fault:                         "0+20" + failure + "20+10" + failure + "30",
+		"{name: e, templateType: Serial, children: [f, f]}, " + strings.Replace(fault, "deadline: 20s,", "", 1): "0+∞" + failure + "∞",
+		"{name: e, templateType: Task, task: {container: {command: [sh, -c, sleep 3; echo go]}}, conditionalBranches: [" +
+			"{target: f, expression: 'stdout == \"go\"'}, {target: e, expression: exitCode != 0}]}, " + fault: "3+20" + failure + "23",
+	} {
+		check(t, read(t, meshObject("Workflow", "entry: e, templates: ["+templates+"]")), want, "")
+	}
+}
+
+func TestOptionsMoveAWorkflowAndSetItsParameters(t *testing.T) {
+	file := model.File{Path: "w.yaml", Data: []byte(workflow("arguments: {parameters: [{name: p}]}", steps("{"+hit("a", "{{workflow.parameters.p}}")+"}")))}
+	timeline, err := argo.Read(argo.Options{Offset: model.Seconds(60), Parameters: map[string]string{"p": "db"}}, file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	check(t, timeline, "60+10 db; 70", "")
+	if _, err := argo.Read(argo.Options{Parameters: map[string]string{"q": ""}}, file); err == nil {
+		t.Error("a parameter that no workflow has was accepted")
+	}
+}
