@@ -67,6 +67,9 @@ func (p *runPage) graph(shown []*reviewedService) *graph.Graph {
 	const mostEdges = 150
 	r := p.run
 	g := &graph.Graph{Nodes: []graph.Node{{Name: "users", Detail: text.Plural(r.Total.Sent, "request"), Link: "#users"}}}
+	if len(r.entries) == 0 {
+		g.Nodes[0].Link = "#summary"
+	}
 	index := map[*reviewedService]int{nil: 0}
 	for _, s := range shown {
 		index[s] = len(g.Nodes)
