@@ -147,7 +147,7 @@ func (l *layout) hover() *hover {
 		h.Series = append(h.Series, series)
 	}
 	for _, m := range l.Marks {
-		if len(l.Marks) <= mostMarks && m.From <= l.x.Max {
+		if len(l.Marks) <= mostMarks && m.From <= l.x.Max && m.To >= l.x.Min {
 			h.Marks = append(h.Marks, Mark{max(m.From, l.x.Min) * l.x.factor, min(m.To, l.x.Max) * l.x.factor, m.Label})
 		}
 	}

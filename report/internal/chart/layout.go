@@ -116,7 +116,7 @@ func (l *layout) start(xs []float64, i int) float64 {
 	if i == 0 {
 		return l.x.Min
 	}
-	return xs[i-1]
+	return max(xs[i-1], l.x.Min)
 }
 
 func (l *layout) addArea(s *Series, below, top []float64) {

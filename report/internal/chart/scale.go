@@ -58,18 +58,18 @@ func (s *scale) span(upright bool, values [][]float64) {
 	if s.Min > s.Max {
 		s.Min, s.Max = 1, 1
 	}
-	switch flat := s.Max-s.Min <= 1e-9*math.Abs(s.Max); {
+	switch flat := s.Max-s.Min <= 1e-9*math.Abs(s.Max)+1e-100; {
 	case flat && s.Log:
 		s.Min, s.Max = s.Min/2, s.Max*2
-	case flat && s.Max == 0:
-		s.Max = 1
+	case flat && math.Abs(s.Max) < 1e-90:
+		s.Min, s.Max = 0, 1
 	case flat:
 		s.Min, s.Max = s.Min-math.Abs(s.Min)/2, s.Max+math.Abs(s.Max)/2
 	}
 }
 
 // holds reports whether a value has a place on the scale.
-func (s *scale) holds(v float64) bool { return math.Abs(v) < 1e100 && (v > 0 || !s.Log) }
+func (s *scale) holds(v float64) bool { return math.Abs(v) < 1e100 && (v > 1e-100 || !s.Log) }
 
 func (s *scale) placeTicks(outward bool, intervals int) {
 	const slack = 1e-6
