@@ -19,7 +19,7 @@ const (
 )
 
 func TestSeriesAsASpreadsheetSavesIt(t *testing.T) {
-	s, err := parseSeries("f", []byte("\"Time\";sent;succeeded;degraded;failed;p50;p99;other\r\n0,5;4;\"3\";0;1;0,25;;x\r\n\r\n"))
+	s, err := parseSeries("f", []byte("\"Time\";sent;succeeded;degraded;failed;p50;p99;other\r \r0,5;4;\"3\";0;1;0,25;;x\r\n;;;;;;;\r\n"))
 	if err != nil || s.Time[0] != 0.5 || s.Total.Succeeded[0] != 3 || s.Total.P50[0] != 0.25 || !math.IsNaN(s.Total.P99[0]) {
 		t.Errorf("%+v, %v", s, err)
 	}

@@ -32,7 +32,7 @@ type column struct {
 }
 
 func parseSeries(path string, data []byte) (*sim.Series, error) {
-	rows := csv.NewReader(bytes.NewReader(data))
+	rows := csv.NewReader(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))))
 	if i := bytes.IndexAny(data, ",;\t"); i >= 0 { // as a spreadsheet may have saved it
 		rows.Comma = rune(data[i])
 	}
@@ -52,13 +52,15 @@ func parseSeries(path string, data []byte) (*sim.Series, error) {
 			return nil, problem(path, 1, fmt.Sprintf("the column %q is missing", c.name))
 		}
 	}
-	for last := 0.0; ; last = s.Time[len(s.Time)-1] {
+	for last := 0.0; ; {
 		row, err := rows.Read()
 		switch {
 		case errors.Is(err, io.EOF) && s.Time == nil:
 			return nil, nil
 		case errors.Is(err, io.EOF):
 			return s, nil
+		case len(row) > 0 && !slices.ContainsFunc(row, func(field string) bool { return strings.TrimSpace(field) != "" }):
+			continue
 		case err != nil:
 			return nil, malformed(path, err)
 		}
@@ -71,6 +73,7 @@ func parseSeries(path string, data []byte) (*sim.Series, error) {
 		if s.Time[len(s.Time)-1] <= last {
 			return nil, problem(path, line, "the time must rise from row to row, starting above 0")
 		}
+		last = s.Time[len(s.Time)-1]
 	}
 }
 
