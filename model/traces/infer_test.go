@@ -73,6 +73,18 @@ func TestShapesOfOneNameStayApart(t *testing.T) {
 	near(t, "p90", latency.P90, 0.3, 0.03) // with the 191 ms of own time that only this shape has
 }
 
+func TestANameThatMeansOtherWorkForAnotherCallerIsSplit(t *testing.T) {
+	page := func(name string, query float64) []node {
+		return slices.Repeat([]node{server(name, 0, query+2, server("api.GET", 0, query+1, rpc("db.query", 0, query)))}, 6)
+	}
+	r := infer(t, slices.Concat(page("web.home", 3), page("web.about", 3.2), page("web.report", 200))...)
+	wantCalls(t, r, "web.about", "api.GET")
+	wantCalls(t, r, "api.GET (for web.report)", "db.query (for web.report)")
+	entries := simulate(t, r).Entries
+	near(t, "the quick page's mean", entries["web.home"].Latency.Mean, 0.005, 0.05)
+	near(t, "the slow page's mean", entries["web.report"].Latency.Mean, 0.202, 0.02)
+}
+
 func TestCountsBecomeADistributionUnlessTheyGoTogether(t *testing.T) {
 	page := func(as, bs int) node {
 		root := server("web.get", 0, 100)

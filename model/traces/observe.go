@@ -13,6 +13,7 @@ import (
 // observations is what all traces together say about a system.
 type observations struct {
 	visitor
+	split      origins
 	repairs    span.Repairs
 	services   []*service // in the order in which they were met
 	named      map[string]*service
@@ -37,6 +38,11 @@ type service struct {
 
 type operation struct {
 	model.Target
+	// plain is its name without the origin, the caller for which it was split off.
+	plain   model.Target
+	origin  string
+	callers map[*operation]durations // with nil for users
+
 	service        *service
 	shapes         []*shape
 	keyed          map[string]*shape
@@ -103,17 +109,17 @@ type edge struct {
 	change  int
 }
 
-func observe(ctx context.Context, spans *span.Set) *observations {
+func observeOnce(ctx context.Context, names *namer, split origins) *observations {
 	o := &observations{named: map[string]*service{}, operations: map[model.Target]*operation{}, open: map[model.Target]int{}}
-	o.names = newNamer(ctx, spans)
-	for roots := range spans.Traces(&o.repairs) {
+	o.names, o.split = names, split
+	for roots := range names.spans.Traces(&o.repairs) {
 		if ctx.Err() != nil {
 			break
 		}
 		o.starts = append(o.starts, roots[0].Start)
 		for _, root := range roots {
 			v := o.visit(root, root.Duration)
-			entry := &o.record(v).entered
+			entry := &o.record(v, nil).entered
 			if entry.Durations = append(entry.Durations, v.duration.Seconds()); v.failed {
 				entry.Failed++
 			}
@@ -123,7 +129,11 @@ func observe(ctx context.Context, spans *span.Set) *observations {
 	return o
 }
 
-func (o *observations) operation(t model.Target) *operation {
+func (o *observations) operation(u usage) *operation {
+	t, origin := u.callee, o.split[u]
+	if origin != "" {
+		t.Operation += " (for " + origin + ")"
+	}
 	if op := o.operations[t]; op != nil {
 		return op
 	}
@@ -132,15 +142,16 @@ func (o *observations) operation(t model.Target) *operation {
 		s = &service{name: t.Service, number: len(o.services)}
 		o.named[s.name], o.services = s, append(o.services, s)
 	}
-	op := &operation{Target: t, service: s, keyed: map[string]*shape{}, links: map[linkKey]*link{}}
+	op := &operation{Target: t, plain: u.callee, origin: origin, service: s, callers: map[*operation]durations{}, keyed: map[string]*shape{}, links: map[linkKey]*link{}}
 	o.operations[t], s.operations = op, append(s.operations, op)
 	return op
 }
 
 // record adds a visit and all below it. A visit within another of its name gets an operation of its own: as one
 // operation that calls itself by chance, a proxy's two hops would become any number of them.
-func (o *observations) record(v *visit) *operation {
-	op := o.operation(nested(v.Target, o.open[v.Target]))
+func (o *observations) record(v *visit, caller *operation) *operation {
+	op := o.operation(usage{caller.target(), nested(v.Target, o.open[v.Target])})
+	op.callers[caller] = op.callers[caller].plus(v.duration.Seconds())
 	o.open[v.Target]++
 	legs, failed := o.legs(op, v)
 	o.open[v.Target]--
@@ -182,7 +193,7 @@ func (o *observations) legs(op *operation, v *visit) (legs []leg, failed bool) {
 	}
 	for i := range v.calls {
 		c := &v.calls[i]
-		l := o.link(op, linkKey{o.record(c.callee), c.async})
+		l := o.link(op, linkKey{o.record(c.callee, op), c.async})
 		last, hadFailed := open[l]
 		if hadFailed && legs[last.leg].over() <= c.start {
 			retried := &legs[last.leg]
