@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -144,6 +145,9 @@ func (v flinkView) charts() []page.Block {
 	for _, s := range v.Timeline.Samples {
 		times, read = append(times, s.Time.Seconds()), append(read, float64(s.Read))
 		visible, lag = append(visible, float64(s.Visible)), append(lag, float64(s.Input-s.Read))
+		if s.Input == 0 { // there is no job yet
+			lag[len(lag)-1] = math.NaN()
+		}
 	}
 	records := chart.Axis{Unit: "records", Whole: true}
 	return []page.Block{
@@ -165,8 +169,14 @@ func flinkStateColor(s stream.State) chart.Color {
 		return chart.Blue
 	case stream.Starting:
 		return chart.Sky
-	case stream.Restarting, stream.NoSlots:
+	case stream.Restarting:
 		return chart.Amber
+	case stream.NoSlots:
+		return chart.Green
+	case stream.Leaderless:
+		return chart.Violet
+	case stream.Failed, stream.Gone:
+		return chart.Ink
 	case stream.Blocked:
 		return chart.Pink
 	case stream.Finished, stream.Canceled:

@@ -76,13 +76,10 @@ func (r *reader) readEarly(root *doc.Node) {
 	e.job(root.New(doc.Map), nil)
 
 	phases := root.Get("scenario").Get("phases")
-	if phases.IsSet() && len(phases.Elements()) == 0 {
-		r.errorf(phases, "there are no phases")
-	}
-	if slices.ContainsFunc(phases.Elements(), isJobPhase) {
-		e.jobPhases(root, phases.Elements())
+	if all := r.some(phases); slices.ContainsFunc(all, isJobPhase) {
+		e.jobPhases(root, all)
 	} else {
-		e.stepPhases(root, phases.Elements())
+		e.stepPhases(root, all)
 	}
 	if harness := defaultFlink().Slots; s.Flink.Slots == 0 {
 		if s.Flink.Slots = max(harness, e.slots); e.slots > harness {
@@ -103,7 +100,7 @@ func (e *earlyReader) stepPhases(root *doc.Node, phases []*doc.Node) {
 		name := cmp.Or(phase.Name, fmt.Sprintf("phase %d", i+1))
 		loop := Loop{Times: max(phase.Repeat, 1)}
 		e.savedHere = false
-		for i, step := range n.Get("steps").Elements() {
+		for i, step := range e.items(n.Get("steps")) {
 			for _, a := range e.step(step) {
 				loop.Steps = append(loop.Steps, Step{place(name, i), a})
 			}
@@ -125,10 +122,9 @@ func (e *earlyReader) step(n *doc.Node) []Action {
 	case "validate":
 		return e.validate(n.Get("validations"))
 	case "start", "stop", "kill":
-		if e.need(n, "component"); step.Component != "" {
+		if e.need(n, "component"); n.Get("component").IsSet() {
 			return e.lifecycle(n, step)
 		}
-	case "":
 	default:
 		e.Warn(at(n, "type"), fmt.Sprintf("the step is skipped, as the real runner skips it: unknown type %q%s",
 			step.Type, doc.Suggest(step.Type, []string{"start", "stop", "kill", "savepoint", "wait", "validate"})))
@@ -211,13 +207,13 @@ func (e *earlyReader) job(n *doc.Node, arguments []string) Job {
 
 func (e *earlyReader) validate(list *doc.Node) []Action {
 	validate := Validate{Decides: true}
-	for _, n := range list.Elements() {
+	for _, n := range e.items(list) {
 		v := decode[earlyValidation](e.reader, n)
 		check := Check{Type: v.Type, Topic: TopicRef{Name: v.Topic}, Records: within(e.reader, at(n, "expected_records"), v.Records, 0, maxRecords)}
 		if input := e.topic(TopicRef{Name: earlyInput}).Records; input > 0 && v.Records == earlyRecords {
 			check.Records = input // it follows --set records
 		}
-		if v.Topic != "" && e.topic(check.Topic) == nil {
+		if e.topic(check.Topic) == nil {
 			e.Warn(at(n, "topic"), fmt.Sprintf("nothing writes to %q; the job writes to %q", v.Topic, earlyOutput))
 			e.scenario.Kafka[0].Topics = append(e.scenario.Kafka[0].Topics, Topic{Name: v.Topic, Partitions: 1, Replicas: 1})
 		}

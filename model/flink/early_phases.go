@@ -63,7 +63,7 @@ func (e *earlyReader) jobPhases(root *doc.Node, phases []*doc.Node) {
 	if records > 0 {
 		e.resize(TopicRef{Name: earlyInput}, 0)
 	}
-	for _, n := range root.Get("chaos").Elements() {
+	for _, n := range e.items(root.Get("chaos")) {
 		seconds := within(e.reader, at(n, "after_seconds"), decode[timedChaos](e.reader, n).Seconds, 0, int64(maxWaiting/time.Second))
 		s.Kills = append(s.Kills, time.Duration(seconds)*time.Second)
 	}

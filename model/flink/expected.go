@@ -26,7 +26,7 @@ func (p *parameters) expectation(root *doc.Node, side string) Expectation {
 	decode[expectedFile](p.reader, root)
 	chosen := root.Get("default")
 	var matched *doc.Node
-	for _, c := range root.Get("cases").Elements() {
+	for _, c := range p.items(root.Get("cases")) {
 		if p.need(c, "when"); !p.hold(c.Get("when")) {
 			continue
 		}

@@ -163,6 +163,9 @@ func (l *loader) side(path string, root *doc.Node, entry suiteEntry, bindings []
 	if r.Errors = append(r.Errors, left...); len(r.Errors) > 0 {
 		return
 	}
+	if nameOf(path, root) != stem(path) {
+		r.Warn(root.Get("meta").Get("name"), "the real runner needs this to be the name of the file")
+	}
 	r.readV1(root, p.names)
 	if s.Runs = cmp.Or(entry.Runs, s.Runs); s.Baseline {
 		s.Runs = 1

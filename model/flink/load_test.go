@@ -200,7 +200,7 @@ func TestBadInputIsRefusedWithItsPlace(t *testing.T) {
 		{old: "default: 100", new: "required: true", want: "s.yaml:5: parameters.total: the parameter has no value; give it one with --set total=VALUE"},
 		{old: "${pause}", new: "${paws}", want: `s.yaml:27: phases[main].steps[0].wait.duration: there is no parameter "paws"; did you mean "pause"?`},
 		{set: "total=0", want: "total=0: total must be at least 1"},
-		{set: "garantee=NONE", want: `did you mean "guarantee"?`},
+		{set: "guarante=NONE", want: `did you mean "guarantee"?`},
 		{set: "guarantee=twice", want: `unknown value "twice"`},
 		{set: "checkpoint_interval=5", want: "in milliseconds"},
 		{set: "phases[man].name=x", want: `did you mean "main"?`},

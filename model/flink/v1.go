@@ -156,7 +156,7 @@ func (r *reader) readV1(root *doc.Node, parameters []string) {
 			s.Steps = append(s.Steps, Step{"setup", Submit{Job: job}})
 		}
 	}
-	for _, n := range root.Get("phases").Elements() {
+	for _, n := range v.items(root.Get("phases")) {
 		phase := decode[struct {
 			Name string   `json:"name" need:"true"`
 			_    doc.Node `key:"steps" need:"true"`
@@ -167,31 +167,6 @@ func (r *reader) readV1(root *doc.Node, parameters []string) {
 		s.Checks = append(s.Checks, v.check(n))
 	}
 	r.checkLength(root.Get("phases"))
-}
-
-// entries returns the named objects in n.
-func (r *reader) entries(n *doc.Node) []*doc.Node {
-	if !n.IsSet() {
-		return nil
-	}
-	if n.Kind != doc.Map {
-		r.errorf(n, "expected an object with a key for each name")
-		return nil
-	}
-	return n.Items
-}
-
-// some returns the items of a list that must not be empty.
-func (r *reader) some(n *doc.Node) []*doc.Node {
-	if n.IsSet() && len(n.Elements()) == 0 {
-		r.errorf(n, "the list is empty")
-	}
-	return slices.DeleteFunc(slices.Clone(n.Elements()), func(item *doc.Node) bool {
-		if !item.IsSet() {
-			r.errorf(item, "expected an object, found null")
-		}
-		return !item.IsSet()
-	})
 }
 
 func (v *v1Reader) kafka(n *doc.Node) Kafka {

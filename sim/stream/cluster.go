@@ -132,9 +132,10 @@ func (c *cluster) elect() {
 }
 
 func (m *jobManager) revive() {
-	if m.state == frozen {
+	switch m.state {
+	case frozen:
 		m.join()
-	} else if m.state == down {
+	case down:
 		m.state = starting
 		m.cluster.After(&m.boot, m.cluster.launchTime())
 	}

@@ -95,8 +95,14 @@ func (s *script) anyJobLive() bool {
 
 func (s *script) signal(a flink.Halt) {
 	targets := s.resolve(a.Target)
-	if a.Target.Role == flink.TaskManager && !a.IfRunning && len(targets) == 1 && targets[0].self().state == down {
-		s.abort(Fail, "taskmanager.kill.not-running", "%s is not running", targets[0].self().name)
+	for _, m := range targets {
+		switch t, isWorker := m.(*taskManager); {
+		case !isWorker || a.IfRunning:
+		case t.state == down:
+			s.abort(Fail, "taskmanager.kill.not-running", "%s is not running", t.name)
+		case !t.working():
+			s.idleHits++
+		}
 	}
 	s.halt(targets, a.Signal)
 }

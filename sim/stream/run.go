@@ -159,6 +159,9 @@ func (s *script) describe(o *Outcome) {
 	s.recorder.sample()
 	o.Duration, o.Failovers, o.Timeline = seconds(s.Now()), s.failovers, new(s.recorder.Timeline)
 	o.Failures, o.Checks, o.Notes = append(o.Failures, s.failures...), append(o.Checks, s.checks...), append(o.Notes, s.scenario.Notes...)
+	if s.idleHits > 0 {
+		o.Notes = append(o.Notes, fmt.Sprintf("Of the TaskManagers that steps took down, %d held no task.", s.idleHits))
+	}
 	for _, j := range s.jobs {
 		o.Processed += j.processed
 		if o.Checkpoints.add(j.checkpoints); j.failure != nil {

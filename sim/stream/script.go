@@ -27,6 +27,8 @@ type script struct {
 	checks   []CheckResult
 	decided  bool // some check has had its say on the verdict
 	lastKill time.Duration
+	// idleHits counts the TaskManagers that held no task when a step hit them.
+	idleHits int
 }
 
 type keptSnapshot struct {

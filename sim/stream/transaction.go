@@ -118,7 +118,7 @@ func (p producer) begin(timeout time.Duration) *transaction {
 	txn, k := p.transaction(), p.kafka
 	if txn == nil {
 		txn = &transaction{producer: p, opened: k.Now(), timeout: timeout, open: true}
-		p.series.open = append(p.series.open, txn)
+		p.open = append(p.open, txn)
 		if !k.sweep.IsSet() {
 			k.After(&k.sweep, expirySweep-k.Now()%expirySweep)
 		}
