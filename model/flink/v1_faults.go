@@ -177,6 +177,7 @@ func (v *v1Reader) packetFault(n *doc.Node) []Action {
 		Jitter   millis   `json:"jitter_ms"`
 		Duration period   `json:"duration" need:"true"`
 		_        doc.Node `key:"taskmanager" need:"true"`
+		_        doc.Node `key:"loss_percent"`
 		_        doc.Node `key:"target"`
 		_        doc.Node `key:"timeout"`
 	}](v.reader, n)
