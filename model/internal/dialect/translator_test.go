@@ -267,10 +267,12 @@ func TestDottedNamesOfOperations(t *testing.T) {
 	}
 }
 
+const version1 = `{simulation: {experiment: x, model: y, duration: 5, report: "", seed: 1},
+	microservices: [{name: a, capacity: 9, spatterns: [], operations: [{name: o, demand: 1, opatterns: [{name: Circuit Breaker, arguments: [4]}]}]}],
+	generators: [{microservice: a, operation: o, time: 0.5}], chaosmonkeys: [{microservice: a, instances: 1, time: 2}]}`
+
 func TestOneFileOfMiSim1HoldsAWholeModel(t *testing.T) {
-	old := model.File{Path: "old.yaml", Data: []byte(`{simulation: {experiment: x, model: y, duration: 5, report: "", seed: 1},
-		microservices: [{name: a, capacity: 9, spatterns: [], operations: [{name: o, demand: 1, opatterns: [{name: Circuit Breaker, arguments: [4]}]}]}],
-		generators: [{microservice: a, operation: o, time: 0.5}], chaosmonkeys: [{microservice: a, instances: 1, time: 2}]}`)}
+	old := model.File{Path: "old.yaml", Data: []byte(version1)}
 	wantA, wantE := encode(t, resolve(t, model.Files{
 		Architecture: []model.File{{Path: "a.yaml", Data: []byte(`{microservices: [{name: a, capacity: 9, operations: [{name: o, demand: 1,
 			circuitBreaker: {timeout: 4, sleepWindow: 1, requestVolumeThreshold: 1, errorThresholdPercentage: 0}}]}]}`)}},
