@@ -105,7 +105,7 @@ func (c *collector) readFile(path string) bool {
 
 // readStream reads its input once, so that a pipe will do.
 func (c *collector) readStream(path string, stream io.Reader) (used bool, err error) {
-	raw := bufio.NewReader(stream)
+	raw := bufio.NewReaderSize(stream, 64<<10)
 	stream = raw
 	if magic, _ := raw.Peek(2); string(magic) == "\x1f\x8b" {
 		if stream, err = gzip.NewReader(raw); err != nil {
