@@ -29,7 +29,7 @@ type injection struct {
 func newInjection(r *replay, s *chaos.Step, end time.Duration) *injection {
 	name := fnv.New64a()
 	name.Write([]byte(s.Name))
-	return &injection{replay: r, Step: s, end: end, random: rand.New(rand.NewPCG(name.Sum64(), 0))}
+	return &injection{replay: r, Step: s, end: end, idle: "it ends before it first fires", random: rand.New(rand.NewPCG(name.Sum64(), 0))}
 }
 
 // startup returns the longest start-up among the services that the step aims at.
@@ -160,7 +160,7 @@ func (in *injection) size(f *model.Fault, e *chaos.Effect, h *hit) bool {
 		if f.Kind, f.Instances, f.Percent, f.Pick = model.StartFault, &more, nil, ""; more < 0 {
 			f.Kind, f.Instances, f.Graceful = model.KillFault, new(-more), new(true)
 		}
-		in.idle = "its target has that many instances already"
+		in.idle = "" // there is nothing to simulate if the number is right already
 		return more != 0
 	case h.service == nil: // what is on a node shares what is taken from it
 		f.Hogs, f.Size = f.Hogs/float64(max(h.n, 1)), f.Size/model.Megabytes(max(h.n, 1))

@@ -105,7 +105,7 @@ func (r *replay) place(s *chaos.Step, end time.Duration) model.Step {
 	before := len(r.faults)
 	if row.Unmodelled = in.aim(); row.Unmodelled == "" {
 		if in.inject(); len(r.faults) == before {
-			row.Unmodelled = cmp.Or(in.idle, "it ends before it first fires")
+			row.Unmodelled = in.idle
 		}
 	}
 	if row.Unmodelled != "" {

@@ -113,8 +113,10 @@ func TestArgoDecidesWhenFaultsHappen(t *testing.T) {
 		"or be missing":               {workflow("", steps("{name: a, templateRef: {name: lib, template: hit}}")), "0+0 templateRef; 0", `"lib" is in none of the files`},
 		"a whole spec can be elsewhere": {"kind: CronWorkflow\nspec: {workflowSpec: {workflowTemplateRef: {name: lib}, arguments: {parameters: [{name: p, value: own}]}}}\n" + library,
 			"0+10 own; 10", ""},
-		"a lone template is submitted": {library, "0+10 base; 10", ""},
-		"an image is opaque":           {workflow("", "{name: main, container: {image: k6, args: [run]}}"), "0", "the image k6 is not modelled"},
+		"a lone template is submitted":   {library, "0+10 base; 10", ""},
+		"a fault out of reach is listed": {workflow("", steps(rest)), "5", "hit: the template holds a fault, but no step"},
+		"and one in opaque hands":        {strings.Replace(script("anything"), "[bash]", "[python]", 1), "0+0 manifest; 0", "neither kubectl nor litmus-checker"},
+		"an image is opaque":             {workflow("", "{name: main, container: {image: k6, args: [run]}}"), "0", "the image k6 is not modelled"},
 		"an engine is deleted by its output": {workflow("", steps("{name: c, template: c}", rest, "{name: d, template: d, arguments: {parameters: [{name: n, value: '{{steps.c.outputs.parameters.n}}'}]}}"),
 			`{name: c, resource: {action: create, manifest: "`+engine("pod-cpu-hog", "app=a")+`"}, outputs: {parameters: [{name: n, valueFrom: {jsonPath: '{.metadata.name}'}}]}}`,
 			`{name: d, inputs: {parameters: [{name: n}]}, resource: {action: delete, manifest: "{kind: ChaosEngine, metadata: {name: {{inputs.parameters.n}} }}"}}`),
@@ -196,6 +198,7 @@ func TestLitmusTakesTheEngineThenTheExperimentThenItsOwnDefaults(t *testing.T) {
 			t.Errorf("got %q, want %q for %s", got, want, text)
 		}
 	}
+	check(t, read(t, engine("pod-cpu-hog", "app=a")+"\n---\n"+engine("pod-cpu-hog", "app=b")), "0+60 a; 0+60 b; 60", "")
 	two := strings.Replace(engine("pod-cpu-hog", "app=a", "RAMP_TIME=5"), "}}}]", "}}}, {name: aws-az-chaos}]", 1)
 	check(t, read(t, two), "5+60 a; 70+0 aws-az-chaos app=a; 70", "aws-az-chaos is not simulated")
 }

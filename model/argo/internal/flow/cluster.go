@@ -155,7 +155,7 @@ func (p *pod) reject(text string, problem model.Problem) {
 		message = "in the step's manifest, " + problem.Message
 	}
 	switch {
-	case !strings.Contains(text, "ChaosEngine") && !strings.Contains(text, "chaos-mesh.org"):
+	case !mentionsFault(text):
 		p.log.Warn(p.place, message)
 	case chaos.IsUnknown(text):
 		p.unmodelled(p.place, "manifest", "a part of it is known only in a real run")

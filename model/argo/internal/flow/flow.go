@@ -25,6 +25,7 @@ type player struct {
 
 	library   map[string]*doc.Node // the specs of WorkflowTemplates
 	templates map[*doc.Node]map[string]*doc.Node
+	reached   map[*doc.Node]bool // templates
 	manifests map[string][]*doc.Node
 	installed litmus.Installed
 	objects   []*object
@@ -41,7 +42,7 @@ func Play(log *chaos.Log, objects []*doc.Node, start time.Duration, parameters m
 	p := &player{
 		clock: clock{now: start}, end: start,
 		log: log, shells: &shell.Reader{Log: log}, parameters: parameters, usedNames: map[string]bool{},
-		library: map[string]*doc.Node{}, templates: map[*doc.Node]map[string]*doc.Node{}, manifests: map[string][]*doc.Node{},
+		library: map[string]*doc.Node{}, templates: map[*doc.Node]map[string]*doc.Node{}, reached: map[*doc.Node]bool{}, manifests: map[string][]*doc.Node{},
 		installed: litmus.Installed{}, named: map[[3]string]*object{}, scaled: map[string]*chaos.Run{}, mutexes: map[string]*slots{},
 	}
 	roots := p.roots(objects)
@@ -51,6 +52,7 @@ func Play(log *chaos.Log, objects []*doc.Node, start time.Duration, parameters m
 			p.submit(at, n, 0, func(result) { p.end = max(p.end, p.now) })
 		} else if o := p.create(at, n); o != nil {
 			p.end = max(p.end, o.End)
+			clear(p.named) // each was asked for, even if examples share a name
 		} else {
 			log.Warn(at, fmt.Sprintf("the %s starts nothing", kindOf(n)))
 		}
@@ -61,6 +63,7 @@ func Play(log *chaos.Log, objects []*doc.Node, start time.Duration, parameters m
 	for !log.Exhausted() && p.advance() { //nolint:revive // the condition does the work
 	}
 	p.checkEnd()
+	p.listUnreached(roots)
 	all := &chaos.Run{End: p.end}
 	for _, o := range p.objects {
 		all.Add(o.Run)
@@ -81,6 +84,29 @@ func (p *player) checkEnd() {
 			p.log.Refuse(chaos.Place{}, fmt.Sprintf("no workflow has a parameter %q", name))
 		}
 	}
+}
+
+// listUnreached warns of the templates of workflows that hold a fault and never ran.
+func (p *player) listUnreached(roots []*doc.Node) {
+	for _, n := range roots {
+		spec := cmp.Or(n.Get("spec").Get("workflowSpec"), n.Get("spec"))
+		if !isArgo(n) || spec.Get("workflowTemplateRef").IsSet() {
+			continue
+		}
+		for _, t := range spec.Get("templates").Elements() {
+			if !p.reached[t] && holdsFault(t) {
+				p.log.Warn(chaos.At(t.Get("name").String(), t), "the template holds a fault, but no step that runs calls it")
+			}
+		}
+	}
+}
+
+func holdsFault(n *doc.Node) bool {
+	return n != nil && (mentionsFault(n.Text) || slices.ContainsFunc(n.Items, holdsFault))
+}
+
+func mentionsFault(text string) bool {
+	return strings.Contains(text, "ChaosEngine") || strings.Contains(text, "chaos-mesh.org/v1")
 }
 
 // roots files away what others refer to, and returns what starts by itself.

@@ -114,7 +114,7 @@ func (p *pod) apply(c *command, call *shell.Call) {
 		case strings.Contains(lower, "engine"):
 			p.unmodelled(p.place, "ChaosEngine", file+" is not written in the workflow, and nothing is fetched")
 		case !strings.Contains(lower, "hub.litmuschaos.io") && !strings.Contains(lower, "chaos-charts"): // these hold the stock defaults
-			p.log.Warn(p.place, shell.NotModelled("what is in "+file))
+			p.log.Warn(p.place, shell.NotModelled("what kubectl reads from "+file))
 		}
 	}
 }

@@ -57,7 +57,7 @@ func (p *pod) container(t, container *doc.Node, done func(result)) {
 		values := chaos.Values{Log: p.log, Place: p.place}
 		process.Args = []string{"sleep", chaos.Decimal(values.Time("DURATION", process.Env["DURATION"], time.Second, 0).Seconds())}
 	case own:
-	case strings.Contains(program, checker):
+	case strings.Contains(program, "checker") || slices.ContainsFunc(process.Args, func(arg string) bool { return strings.HasPrefix(arg, "-saveName") }):
 		process.Args = append([]string{checker}, process.Args...)
 	case strings.Contains(program, "kubectl"):
 		process.Args = append([]string{"kubectl"}, process.Args...)
@@ -66,6 +66,12 @@ func (p *pod) container(t, container *doc.Node, done func(result)) {
 		process.Args = []string{"echo", chaos.Unknown("output")}
 	}
 	trace := p.shells.Read(p.place, process)
+	if t.Get("initContainers", "sidecars").IsSet() {
+		p.log.Warn(p.place, shell.NotModelled("what runs before or beside the step's container"))
+	}
+	if hidesFault(t, trace) {
+		p.unmodelled(p.place, "manifest", "the step holds a fault, but hands it to neither kubectl nor litmus-checker")
+	}
 	p.follow(trace, 0, p.now, func(end time.Duration) {
 		r := result{phase: succeeded, outputs: p.outputs(t, func(from *doc.Node) string { return trace.Files[p.text(from.Get("path"))] })}
 		r.outputs["outputs.result"], r.outputs["exitCode"] = strings.TrimSpace(trace.Output), "0"
@@ -75,6 +81,19 @@ func (p *pod) container(t, container *doc.Node, done func(result)) {
 		p.finish(end, r, done)
 	})
 }
+
+// hidesFault reports whether a step has the manifest of a fault, and only programs that are not known to use it.
+func hidesFault(t *doc.Node, trace *shell.Trace) bool {
+	opaque := len(trace.Calls) > 0 || chaos.IsUnknown(trace.Output)
+	return opaque && !slices.ContainsFunc(trace.Calls, func(c shell.Call) bool { return isKubectl(&c) || isChecker(&c) }) &&
+		!t.Get("outputs").Get("artifacts", "parameters").IsSet() && (holdsFault(t.Get("inputs")) || holdsFault(t.Get("script").Get("source")))
+}
+
+func isKubectl(c *shell.Call) bool {
+	return path.Base(c.Args[0]) == "kubectl" || path.Base(c.Args[0]) == "oc"
+}
+
+func isChecker(c *shell.Call) bool { return strings.HasSuffix(c.Args[0], "checker") }
 
 // process returns a container's command line, with its variables and files.
 func (p *pod) process(t, container *doc.Node) shell.Process {
@@ -115,10 +134,10 @@ func (p *pod) follow(trace *shell.Trace, from int, start time.Duration, ended fu
 	call := &trace.Calls[from]
 	p.at(chaos.Later(start, call.At), func() {
 		until := p.now
-		switch path.Base(call.Args[0]) {
-		case "kubectl", "oc":
+		switch {
+		case isKubectl(call):
 			until = p.kubectl(call)
-		case checker, "checker":
+		case isChecker(call):
 			until = p.check(call)
 		default:
 			p.log.Warn(p.place, shell.NotModelled(call.Args[0]))

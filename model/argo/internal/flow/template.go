@@ -219,6 +219,7 @@ func (f *frame) call(step *doc.Node, arguments map[string]string, done func(resu
 		later(result{phase: succeeded})
 		return
 	}
+	f.reached[t] = true
 	callee := *f
 	callee.spec, callee.depth, callee.scope = spec, f.depth+1, f.globals.inner()
 	if step.Get("inline").IsSet() {

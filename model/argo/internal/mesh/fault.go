@@ -47,7 +47,9 @@ func readFault(log *chaos.Log, at chaos.Place, kind string, spec *doc.Node, now 
 		f.dns()
 	}
 	if len(f.Effects) == 0 && f.Unmodelled == "" {
-		f.Unmodelled = "misim has no model of this fault"
+		if f.Unmodelled = "misim has no model of this fault"; !spec.Get("selector").IsSet() { // as with a cloud's machines
+			f.Target = chaos.Target{}
+		}
 	}
 	if f.Instant() {
 		f.End = f.Start

@@ -103,6 +103,9 @@ func (w *workflow) node(caller chaos.Place, name string, in span) time.Duration 
 		}
 		return in.limit
 	default:
+		if strings.EqualFold(t.Get("abortWithStatusCheck").String(), "true") {
+			w.log.Warn(at, "the replay goes on if the check fails, where Chaos Mesh would abort the workflow")
+		}
 		end := w.create(at, kind, t.Get(kind), in)
 		if deadline < chaos.Forever && doc.Fold(kind) != "statuscheck" {
 			return in.limit
