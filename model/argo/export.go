@@ -228,10 +228,11 @@ func (x *export) affect() (scale string) {
 	if x.Kind == model.StartFault {
 		return deploymentScale
 	}
-	switch x.set("PODS_AFFECTED_PERC", math.Ceil(100*float64(n)/float64(all))); {
-	case n == all:
+	x.set("PODS_AFFECTED_PERC", math.Ceil(100*float64(n)/float64(all)))
+	switch n {
+	case all:
 		return deploymentScale
-	case n == 1:
+	case 1:
 		return podScale
 	}
 	return partScale

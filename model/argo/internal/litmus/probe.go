@@ -29,10 +29,10 @@ func readProbe(log *chaos.Log, s *chaos.Step, n *doc.Node, begin, end time.Durat
 
 	// A probe that cannot be read is no reason to refuse its fault.
 	values := chaos.Values{Log: new(chaos.Log), Place: s.Place}
-	seconds := func(absent time.Duration, keys ...string) time.Duration {
-		return values.Time(keys[0], properties.Get(keys...).String(), time.Second, absent)
+	seconds := func(keys ...string) time.Duration {
+		return values.Time(keys[0], properties.Get(keys...).String(), time.Second, 0)
 	}
-	p.Timeout, p.Backoff = seconds(0, "probeTimeout"), seconds(0, "interval")
+	p.Timeout, p.Backoff = seconds("probeTimeout"), seconds("interval")
 	if bare, ok := doc.Number(properties.Get("probeTimeout").String()); ok && bare >= 100 {
 		p.Timeout /= 1000 // Litmus 2.14 counts milliseconds here, and its files look like those that count seconds
 	}
@@ -44,8 +44,8 @@ func readProbe(log *chaos.Log, s *chaos.Step, n *doc.Node, begin, end time.Durat
 		p.Start, p.End = s.Start, s.End
 		fallthrough
 	case "continuous":
-		p.Start = min(chaos.Later(p.Start, seconds(0, "initialDelay", "initialDelaySeconds")), p.End)
-		p.Interval = cmp.Or(seconds(0, "probePollingInterval"), time.Second)
+		p.Start = min(chaos.Later(p.Start, seconds("initialDelay", "initialDelaySeconds")), p.End)
+		p.Interval = cmp.Or(seconds("probePollingInterval"), time.Second)
 	default:
 		return skip(fmt.Sprintf("its mode %q is none of SOT, EOT, Edge, Continuous and OnChaos", n.Get("mode").String()))
 	}
