@@ -114,13 +114,22 @@ func (p *runPage) summary() []page.Block {
 
 func (p *runPage) tiles() page.Tiles {
 	r := p.run
-	hurt := page.Tile{Label: "Requests hurt", Value: text.Percent(r.Impact.Share), Detail: text.Count(r.Impact.Hurt) + " of " + text.Count(r.Total.Sent)}
+	open := r.Total.Unfinished - r.Total.Overdue // too young to judge
+	hurt := page.Tile{Label: "Requests hurt", Value: text.Percent(r.Impact.Share), Detail: text.Count(r.Impact.Hurt) + " of " + text.Count(r.Total.Sent-open)}
+	if open > 0 {
+		hurt.Detail += "; " + text.Count(open) + " open"
+	}
 	when := page.Tile{Label: "Users hurt for", Value: text.Seconds(r.Impact.Seconds), Detail: "of " + text.Seconds(r.Duration-r.Warmup)}
 	if periods := r.Impact.Periods; len(periods) > 0 {
 		_, hurt.Tone = r.harm()
 		from, to := text.Moment(periods[0].From), text.Moment(periods[len(periods)-1].To)
-		if when.Detail = "from " + from + " to " + to; len(periods) > 1 {
+		switch {
+		case len(periods) > 1:
 			when.Detail = "between " + from + " and " + to
+		case r.found("collapse"):
+			when.Detail = "from " + from + " on"
+		default:
+			when.Detail = "from " + from + " to " + to
 		}
 	}
 	latency := latencyOf(&r.Total)

@@ -105,7 +105,7 @@ func save(w io.Writer, format string, p *plot.Plot, height vg.Length, keys []nam
 	}
 	whole := draw.New(file)
 	whole.SetColor(color.White)
-	whole.Fill(whole.Rectangle.Path())
+	whole.Fill(whole.Path())
 	p.Draw(draw.Crop(whole, margin, -margin, margin, -margin-legendHeight))
 	for i, key := range keys {
 		at := places[i].Add(vg.Point{Y: height - margin})
