@@ -18,8 +18,8 @@ type HuntFiles struct {
 	Report, CollapseReport, Workflow string
 	// Command repeats the finding's run.
 	Command string
-	// NoWorkflow says which faults are missing from a workflow, and why.
-	NoWorkflow []string
+	// WorkflowNotes say which faults the workflow lacks or only approximates.
+	WorkflowNotes []string
 }
 
 // HuntHTML writes a hunt's page. It takes the files of each finding.
@@ -75,7 +75,7 @@ func huntDetails(f *hunt.Finding, files *HuntFiles) []page.Block {
 	if files.Workflow != "" {
 		sentences = append(sentences, page.Sentence{Text: "To try it on a cluster, submit the Argo workflow.", Link: files.Workflow, LinkText: "Workflow"})
 	}
-	for _, reason := range files.NoWorkflow {
+	for _, reason := range files.WorkflowNotes {
 		sentences = append(sentences, page.Sentence{Tag: "Workflow", Text: reason, Tone: text.Muted})
 	}
 	return []page.Block{sentences, page.Code(files.Command)}

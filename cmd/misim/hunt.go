@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/argo"
 	"github.com/misim/misim/report"
 	"github.com/misim/misim/sim/hunt"
 )
@@ -88,6 +90,10 @@ func (h *huntCommand) run(command *cobra.Command, _ []string) error {
 	if command.Flags().Changed("fault-time") {
 		options.Start = &h.start
 	}
+	settings, err := argo.ReadSettings(os.LookupEnv)
+	if err != nil {
+		return err
+	}
 	folder, err := h.outputs.folder(cmp.Or(m.Experiment.Meta.Name, "experiment")+" hunt", summaryName, pageName)
 	if err != nil {
 		return err
@@ -103,7 +109,7 @@ func (h *huntCommand) run(command *cobra.Command, _ []string) error {
 	}
 	warn(command, summary.Warnings...)
 	summary.Warnings = append(placeless(m.Warnings), summary.Warnings...)
-	page, err := stageHunt(command, folder, m, summary)
+	page, err := stageHunt(command, folder, m, summary, settings)
 	if err == nil {
 		err = commitUnlessInterrupted(command, folder)
 	}

@@ -7,11 +7,13 @@ import (
 	"io"
 	"path"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/misim/misim/cmd/misim/internal/outdir"
 	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/argo"
 	"github.com/misim/misim/report"
 	"github.com/misim/misim/sim"
 	"github.com/misim/misim/sim/hunt"
@@ -20,7 +22,7 @@ import (
 const findingsDir = "findings"
 
 // stageHunt stages a hunt's files and those of each finding. It returns the page, which is nil if the experiment asks for none.
-func stageHunt(command *cobra.Command, folder *outdir.Folder, m *model.Model, summary *hunt.Summary) ([]byte, error) {
+func stageHunt(command *cobra.Command, folder *outdir.Folder, m *model.Model, summary *hunt.Summary, settings argo.Settings) ([]byte, error) {
 	files := make([]report.HuntFiles, len(summary.Findings))
 	for i := range summary.Findings {
 		f, own, sub := &summary.Findings[i], &files[i], path.Join(findingsDir, strconv.Itoa(i+1))
@@ -28,6 +30,9 @@ func stageHunt(command *cobra.Command, folder *outdir.Folder, m *model.Model, su
 		var err error
 		if own.Report, err = stageFinding(command, folder, sub, m.Architecture, *f.Experiment); err == nil && f.Collapse != nil {
 			own.CollapseReport, err = stageFinding(command, folder, path.Join(sub, "collapse"), m.Architecture, *f.Collapse.Experiment)
+		}
+		if err == nil {
+			own.Workflow, own.WorkflowNotes, err = stageWorkflow(folder, sub, m.Architecture, f.Faults, settings)
 		}
 		if err != nil {
 			return nil, err
@@ -57,4 +62,18 @@ func stageFinding(command *cobra.Command, folder *outdir.Folder, sub string, a *
 		return "", err
 	}
 	return path.Join(sub, pageName), err
+}
+
+// stageWorkflow stages faults as an Argo workflow, if Litmus has any of them, and returns its path and where it departs from them.
+func stageWorkflow(folder *outdir.Folder, sub string, a *model.Architecture, faults []model.Fault, settings argo.Settings) (name string, notes []string, err error) {
+	workflow, notes, err := argo.FromFaults(a, faults, settings)
+	if workflow == nil || err != nil {
+		return "", notes, err
+	}
+	var comments []byte
+	for _, note := range notes {
+		comments = fmt.Appendf(comments, "# %s\n", printable(strings.Join(strings.Fields(note), " ")))
+	}
+	name = path.Join(sub, "workflow.yaml")
+	return name, notes, folder.WriteBytes(name, append(comments, workflow...))
 }

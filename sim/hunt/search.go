@@ -179,7 +179,7 @@ func (h *hunter) harmless() (candidates []int32) {
 }
 
 // mostVisits bounds the sets that are looked at to choose a turn's runs.
-const mostVisits = 3_000_000
+const mostVisits = 400_000
 
 // each visits the untried sets of a size, those made of early candidates first.
 func (h *hunter) each(ctx context.Context, candidates []int32, size int, visit func(set)) {

@@ -112,7 +112,7 @@ type Coverage struct {
 	Sets float64 `json:"sets"`
 	// Those that were run to the end.
 	Tried int `json:"tried"`
-	// Those that needed no run, since they include a smaller set that breaks. In a space of millions, a lower bound.
+	// Those that needed no run, since they include a smaller set that breaks. Beyond 400,000 sets, a lower bound.
 	Skipped float64 `json:"skipped"`
 }
 
