@@ -90,10 +90,8 @@ func (e *evidence) learn(candidate int32, run *sim.Summary) {
 	}
 	// Totals cover the whole run, and what differs is laid to the part of it that the fault lasted.
 	part := h.Duration.Seconds() / (calm.Duration - calm.Warmup)
-	if run.Total.Latency != nil && calm.Total.Latency != nil {
-		added := max(run.Total.Latency.Mean-calm.Total.Latency.Mean, 0) / part
-		t.slowness = added / (added + 4*calm.Total.Latency.Mean + 1e-9)
-	}
+	added := max(meanWait(&run.Total)-meanWait(&calm.Total), 0) / part
+	t.slowness = added / (added + 4*meanWait(&calm.Total) + 1e-9)
 	if t.surge > 1 {
 		return
 	}
@@ -109,6 +107,17 @@ func (e *evidence) learn(candidate int32, run *sim.Summary) {
 		st.added = max(after.CPU-before.CPU, 0) / (h.Duration.Seconds() * float64(max(s.Instances, 1)*s.Cores))
 		t.strains[i] = st
 	}
+}
+
+// meanWait is the mean time until a request ended, in any way: one that waited for a timeout is degraded or failed.
+func meanWait(e *sim.Entry) (mean float64) {
+	counts := [...]int64{e.Succeeded, e.Degraded, e.Failed}
+	for i, latency := range [...]*sim.Latency{e.Latency, e.DegradedLatency, e.FailedLatency} {
+		if latency != nil {
+			mean += latency.Mean * float64(counts[i]) / float64(e.Sent-e.Unfinished)
+		}
+	}
+	return mean
 }
 
 // promising is the likelihood from which a pair is worth trying before all single faults have been.
