@@ -24,14 +24,14 @@ type window struct {
 	until         time.Duration // when the newest bucket ends
 	width         time.Duration // 0 in a count window
 	older         []outcomes
-	oldest        int
+	oldest, room  int // older grows until it holds room buckets
 }
 
 func newWindow(config *model.Breaker) window {
 	if config.WindowSize != nil {
-		return window{older: make([]outcomes, *config.WindowSize-1)}
+		return window{room: *config.WindowSize - 1}
 	}
-	return window{older: make([]outcomes, timeBuckets-1), width: max(config.RollingWindow.Std()/timeBuckets, 1)}
+	return window{room: timeBuckets - 1, width: max(config.RollingWindow.Std()/timeBuckets, 1)}
 }
 
 func (w *window) add(now time.Duration, o outcomes) {
@@ -53,7 +53,10 @@ func (w *window) add(now time.Duration, o outcomes) {
 // shift begins a new bucket and forgets the oldest.
 func (w *window) shift() {
 	forgotten := w.newest
-	if len(w.older) > 0 {
+	switch {
+	case len(w.older) < w.room:
+		forgotten, w.older = outcomes{}, append(w.older, w.newest)
+	case w.room > 0:
 		forgotten, w.older[w.oldest] = w.older[w.oldest], w.newest
 		w.oldest = (w.oldest + 1) % len(w.older)
 	}

@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -127,6 +128,13 @@ func TestChangingOneServiceLeavesTheDrawsOfOthersAlone(t *testing.T) {
 func TestTooManyOpenCallsStopTheRunAndNameTheService(t *testing.T) {
 	err := sim.RunWithin(t.Context(), load(t, pair("demand: 1s", ""), "1000", steady("100")), 5000)
 	if limit, ok := errors.AsType[*sim.LimitError](err); !ok || limit.Service != "db" || !strings.Contains(err.Error(), "db is overloaded") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTooManyPoliciesOnTooManyInstancesAreRefused(t *testing.T) {
+	m := load(t, leaves("dependencies: ["+strings.Repeat("{operation: a, timeout: 1}, ", 20)+"]"), "10", once, "app.instances=900000")
+	if _, err := sim.Run(t.Context(), m.Architecture, m.Experiment, sim.Options{}); !strings.Contains(fmt.Sprint(err), "app keep 20 policies") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -131,15 +131,14 @@ func (r *run) beginKill(f *fault) {
 	} else {
 		r.kill(victims)
 	}
-	for _, at := range wanted {
-		switch {
-		case f.Duration != nil && !f.Restart:
+	if f.Duration != nil && !f.Restart {
+		for _, at := range wanted {
 			at.service.fleet.awaited++
-			f.hit = append(f.hit, at)
-		case f.Restart || at.service.config.Restart != nil:
-			r.restart([]*instance{at})
 		}
+		f.hit = append(f.hit, wanted...)
+		return
 	}
+	r.restart(slices.DeleteFunc(wanted, func(at *instance) bool { return !f.Restart && at.service.config.Restart == nil }))
 }
 
 // afflict puts instances in a fault's condition.

@@ -36,7 +36,7 @@ func TestInstancesComeAndGoAsFaultsSay(t *testing.T) {
 		{"", "{kind: kill, node: n1, time: 10, duration: 10}", "0:4 10:2 25:4"},
 		{"", "{kind: rollout, " + s + "time: 10, maxSurge: 0, maxUnavailable: 2}", "0:4 10:2 15:4 15:2 20:4"},
 		{"", "{kind: rollout, " + s + "time: 10, maxSurge: 2, maxUnavailable: 0}", "0:4 15:6 15:4 20:6 20:4"},
-		{"restart: {}", "{kind: kill, " + s + "time: 10}, {kind: kill, " + s + "time: 20}", "0:4 10:0 15:1 15:2 15:3 15:4 20:0 35:1 35:2 35:3 35:4"},
+		{"restart: {}", "{kind: kill, " + s + "time: 10}, {kind: kill, " + s + "time: 20}", "0:4 10:0 15:4 20:0 35:4"},
 		{"restart: {}", "{kind: kill, " + s + "time: 10, instances: 1}, {kind: kill, " + s + "time: 20, instances: 1, pick: newest}", "0:4 10:3 15:4 20:3 35:4"},
 		{"memory: 512, instances: 1", "{kind: memory, " + s + "time: 10, duration: 30, size: 600}", "0:1 10:0 15:1 15:0 30:1 30:0 55:1"},
 		{"memory: 512", "{kind: memory, " + s + "time: 10, size: 500}", "0:4"},

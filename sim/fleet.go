@@ -51,6 +51,7 @@ func (r *run) regroup(s *service) {
 	f.running = 0
 	s.routable = slices.DeleteFunc(s.routable, func(at *instance) bool { return !at.unnoticed })
 	s.instances = slices.DeleteFunc(s.instances, func(at *instance) bool { return at.state == dead })
+	unnoticed := len(s.routable)
 	for _, at := range s.instances {
 		if at.state == running {
 			f.running++
@@ -60,7 +61,9 @@ func (r *run) regroup(s *service) {
 			serving++
 		}
 	}
-	slices.SortFunc(s.routable, func(a, b *instance) int { return a.number - b.number })
+	if unnoticed > 0 {
+		slices.SortFunc(s.routable, func(a, b *instance) int { return a.number - b.number })
+	}
 	if s.config.Balancer == "primary" {
 		r.electPrimary(s)
 		serving = min(serving, 1)

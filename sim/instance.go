@@ -97,6 +97,6 @@ func (r *run) newInstance(s *service, place *seat) *instance {
 		}
 	}
 	s.instances = append(s.instances, at)
-	r.instances++
+	r.instances, r.states = r.instances+1, r.states+s.states()
 	return at
 }

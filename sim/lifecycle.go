@@ -3,6 +3,7 @@ package sim
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/patterns"
@@ -12,6 +13,9 @@ import (
 
 // populate gives a service the instances that it has at the start: running and warm.
 func (r *run) populate(s *service) {
+	if !r.hasRoom(s, s.config.Instances) {
+		return
+	}
 	for i := range s.config.Instances {
 		place := new(seat)
 		if sites := s.fleet.sites; len(sites) > 0 {
@@ -26,10 +30,25 @@ func (r *run) populate(s *service) {
 	r.regroup(s)
 }
 
+// maxStates bounds the breakers, pools and the like that all instances keep together.
+const maxStates = 10_000_000
+
+func (s *service) states() int { return len(s.clients) + len(s.config.Pools) + s.stateful }
+
+// hasRoom reports whether n more instances fit within the limits, and stops the run if not.
+func (r *run) hasRoom(s *service, n int) bool {
+	switch {
+	case r.instances+n > model.MaxInstances:
+		r.stop(s, fmt.Sprintf("more instances of %s would pass the limit of %d", s.name, model.MaxInstances))
+	case r.states+n*s.states() > maxStates:
+		r.stop(s, fmt.Sprintf("the instances of %s keep %d policies, pools and breakers each, which passes the limit of %d in all", s.name, s.states(), maxStates))
+	}
+	return !r.Halted()
+}
+
 // launch starts an instance in each seat. They take calls after the service's startup time.
 func (r *run) launch(s *service, seats []*seat) []*instance {
-	if r.instances+len(seats) > model.MaxInstances {
-		r.stop(s, fmt.Sprintf("more instances of %s would pass the limit of %d", s.name, model.MaxInstances))
+	if !r.hasRoom(s, len(seats)) {
 		return nil
 	}
 	launched := make([]*instance, len(seats))
@@ -122,7 +141,7 @@ func (r *run) shutDown(at *instance) {
 
 func (r *run) bury(at *instance) {
 	at.state = dead
-	r.instances--
+	r.instances, r.states = r.instances-1, r.states-at.service.states()
 	done, taken := at.cpu.usage(r.Now())
 	at.service.fleet.done += done
 	at.service.fleet.taken += taken
@@ -141,6 +160,7 @@ func (r *run) bury(at *instance) {
 
 // restart brings killed instances back after their back-off.
 func (r *run) restart(victims []*instance) {
+	waiting := map[time.Duration][]*instance{}
 	for _, at := range victims {
 		s, config := at.service, at.service.config.Restart
 		if config == nil {
@@ -151,7 +171,10 @@ func (r *run) restart(victims []*instance) {
 		}
 		at.seat.restarts++
 		s.fleet.awaited++
-		r.calendar.After(patterns.RestartDelay(config, at.seat.restarts), func() { r.replace([]*instance{at}) })
+		delay := patterns.RestartDelay(config, at.seat.restarts)
+		if waiting[delay] = append(waiting[delay], at); len(waiting[delay]) == 1 {
+			r.calendar.After(delay, func() { r.replace(waiting[delay]) })
+		}
 	}
 }
 
@@ -206,11 +229,16 @@ func (r *run) checkMemory(at *instance) {
 		return
 	}
 	at.doomed = true
-	r.calendar.After(0, func() { // not in the middle of an arrival
-		victims := only([]*instance{at}, running)
-		r.kill(only([]*instance{at}, running, draining))
-		r.restart(victims)
-	})
+	if r.doomed = append(r.doomed, at); len(r.doomed) == 1 {
+		r.calendar.After(0, r.killDoomed) // not in the middle of an arrival
+	}
+}
+
+func (r *run) killDoomed() {
+	doomed, wanted := r.doomed, only(r.doomed, running)
+	r.doomed = nil
+	r.kill(only(doomed, running, draining))
+	r.restart(wanted)
 }
 
 // only returns a new list of the instances in the given states.

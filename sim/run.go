@@ -58,15 +58,16 @@ type run struct {
 	maxOpen     int
 	failure     error
 
-	services        []*service
-	named           map[string]*service
-	routes          []*route
-	queues          []*queue
-	generators      []*generator
-	entries, probes []*entry
-	faults, active  []*fault
-	instances       int
-	scratch         []*patterns.Host
+	services          []*service
+	named             map[string]*service
+	routes            []*route
+	queues            []*queue
+	generators        []*generator
+	entries, probes   []*entry
+	faults, active    []*fault
+	instances, states int         // that are alive; see hasRoom
+	doomed            []*instance // out of memory
+	scratch           []*patterns.Host
 
 	rounds   []*round
 	timeline *timeline
@@ -93,7 +94,9 @@ func newRun(a *model.Architecture, e *model.Experiment, options Options) (*run, 
 		return nil, fmt.Errorf("there is no operation %q; check the model with Validate first", b.unknown[0].Name())
 	}
 	for _, s := range r.services {
-		r.populate(s)
+		if r.populate(s); r.failure != nil {
+			return nil, r.failure
+		}
 	}
 	r.planFaults(e.Faults)
 	for _, s := range r.services {

@@ -116,7 +116,7 @@ func (k *Kernel) Halted() bool { return k.halted }
 // Run fires every event before end, then moves the clock to end. It returns
 // early after Halt, and with the context's error if that is cancelled.
 func (k *Kernel) Run(ctx context.Context, end time.Duration) error {
-	const eventsPerCheck = 1 << 12
+	const eventsPerCheck = 1 << 7
 	for fired := 1; !k.halted; fired++ {
 		if len(k.heap) == 0 || k.heap[0].at >= end {
 			k.now = max(k.now, end)
