@@ -114,7 +114,7 @@ func TestObjectsInASweepFileBecomeValuesOfSettings(t *testing.T) {
 
 func TestABadSweepFileIsRefusedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"runs: 2\nsampls: 3":  `sweep.yaml:2: sampls: unknown key "sampls"; did you mean "samples"?`,
+		"runs: 2\nsampls: 3":   `sweep.yaml:2: sampls: unknown key "sampls"; did you mean "samples"?`,
 		"runs: 0":              "sweep.yaml:1: runs: must be from 1",
 		"vary:\n- path: x":     `sweep.yaml:2: vary[0]: "values" is missing`,
 		"vary:\n  x: 1..2:0\n": "sweep.yaml:2: vary[0]: x: the range 1..2:0 needs a step",

@@ -7,8 +7,8 @@ type Host struct {
 	// Open counts the calls sent to it and not yet answered.
 	Open int
 	// Backlog is its unfinished work. Only the util balancer reads it.
-	Backlog  float32
-	assigned uint32
+	Backlog float32
+	mark    uint32 // even counts its calls here, and round-robin notes its last turn
 }
 
 type strategy uint8
@@ -25,7 +25,7 @@ const (
 // Balancer chooses among hosts.
 type Balancer struct {
 	strategy strategy
-	turn     int
+	turn     uint32
 	random   *rand.Rand
 }
 
@@ -40,8 +40,11 @@ func (b *Balancer) NeedsBacklog() bool { return b.strategy == leastWork }
 
 // Reset tells the balancer that the set of hosts has changed.
 func (b *Balancer) Reset(hosts []*Host) {
+	if b.strategy != even {
+		return
+	}
 	for _, h := range hosts {
-		h.assigned = 0
+		h.mark = 0
 	}
 }
 
@@ -62,9 +65,15 @@ func (b *Balancer) Pick(hosts []*Host) int {
 func (b *Balancer) pickOtherwise(hosts []*Host) int {
 	switch b.strategy {
 	case roundRobin:
-		i := b.turn % len(hosts)
-		b.turn = i + 1
-		return i
+		next := 0 // whoever has waited longest, so a new host goes next, as in MiSim
+		for i, h := range hosts {
+			if b.turn-h.mark > b.turn-hosts[next].mark {
+				next = i
+			}
+		}
+		b.turn++
+		hosts[next].mark = b.turn
+		return next
 	case twoChoices: // with replacement, as in Envoy and gRPC; the first is random, and so is a tie
 		first, second := b.random.IntN(len(hosts)), b.random.IntN(len(hosts))
 		if hosts[second].Open < hosts[first].Open {
@@ -72,8 +81,8 @@ func (b *Balancer) pickOtherwise(hosts []*Host) int {
 		}
 		return first
 	case even:
-		i := b.least(hosts, func(h *Host) float64 { return float64(h.assigned) })
-		hosts[i].assigned++
+		i := b.least(hosts, func(h *Host) float64 { return float64(h.mark) })
+		hosts[i].mark++
 		return i
 	case leastWork:
 		return b.least(hosts, func(h *Host) float64 { return float64(h.Backlog) })
