@@ -62,8 +62,8 @@ func newSweepCommand() *cobra.Command {
 
 // repeat is misim --runs: a sweep with one point.
 func (r *runCommand) repeat(command *cobra.Command) error {
-	if r.results.asked() {
-		return usageError("--runs gives figures over many runs, and none of the further files of a single one")
+	if r.results.asked() || r.raw.asked {
+		return usageError("--raw and --figures describe a single run, and cannot go with --runs")
 	}
 	s := sweepCommand{inputs: r.inputs, outputs: r.outputs, seed: r.seed, design: model.Sweep{Runs: r.runs}, shard: shardFlag(wholeSweep), plain: true}
 	return s.run(command, nil)
