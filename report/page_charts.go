@@ -15,6 +15,7 @@ import (
 
 // faultMarks returns the stretches of the faults that had an effect. A kill or a start that nothing undoes is a moment.
 func faultMarks(s *sim.Summary) (marks []chart.Mark) {
+	const crowd = 200
 	for i := range s.Faults {
 		f := &s.Faults[i]
 		mark := chart.Mark{From: f.Time, To: s.Duration, Label: f.Text}
@@ -25,6 +26,12 @@ func faultMarks(s *sim.Summary) (marks []chart.Mark) {
 		}
 		if f.NoEffect == "" {
 			marks = append(marks, mark)
+		}
+	}
+	if len(marks) > crowd { // once here, not again for every chart
+		marks = chart.Joined(marks, s.Duration)
+		for i := range marks {
+			marks[i].Label = "faults"
 		}
 	}
 	return marks
@@ -88,7 +95,7 @@ func (p *runPage) share(name string, color chart.Color, values []float64) chart.
 func (p *runPage) failureRates(failures map[sim.Cause][]float64) (series []chart.Series) {
 	usual := map[sim.Cause]chart.Color{
 		sim.Timeout: chart.Red, sim.Error: chart.Sky, sim.Rejected: chart.Pink, sim.BreakerOpen: chart.Amber,
-		sim.Unavailable: chart.Violet, sim.Killed: chart.Ink, sim.Cancelled: chart.Grey,
+		sim.Unavailable: chart.Green, sim.Killed: chart.Ink, sim.Cancelled: chart.Grey,
 	}
 	var taken []chart.Color
 	for cause := range failures {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/xml"
 	"errors"
+	"fmt"
 	"html"
 	"io"
 	"io/fs"
@@ -149,6 +150,18 @@ func TestPagesStaySmall(t *testing.T) {
 	if size := len(written(t, report.Page, runDemo(t, "datapoints=100000"))); size > 1e6 {
 		t.Errorf("with 100,000 datapoints it has %d bytes", size)
 	}
+}
+
+func TestThousandsOfFaultsMakeASmallPage(t *testing.T) {
+	var faults []string
+	for i := range 3000 {
+		faults = append(faults, fmt.Sprintf("{kind: errors, microservice: db, rate: 0.5, time: %d, duration: 0.5}", i))
+	}
+	result := runShop(t, "duration=3000", "datapoints=none", "faults=["+strings.Join(faults, ",")+"]")
+	if size := len(written(t, report.Page, result)); size > 500_000 {
+		t.Errorf("the page has %d bytes", size)
+	}
+	mustSay(t, pageWords(t, result), "This shows 500 of 3,000 faults")
 }
 
 func TestLargeModelLeadsWithWhatMatters(t *testing.T) {

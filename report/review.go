@@ -66,24 +66,12 @@ func (r *review) facts() []string {
 // verdict is the whole run in a sentence or two.
 func (r *review) verdict() (string, text.Tone) {
 	sentence, tone := r.harm()
-	if judged := len(r.Objectives) + len(r.Probes); judged > 0 {
-		noun := "objective"
-		if len(r.Objectives) == 0 {
-			noun = "probe"
+	if len(r.Objectives)+len(r.Probes) > 0 {
+		if sentence = r.judgement() + " " + sentence; !r.Passed() {
+			tone = text.Bad
+		} else if tone == text.Bad { // harm that the objectives allow
+			tone = text.Warn
 		}
-		lead := map[int]string{1: "The " + noun + " was met.", 2: "Both " + noun + "s were met."}[judged]
-		switch missed := missedObjectives(&r.Summary); {
-		case missed == 0:
-			lead = cmp.Or(lead, "All "+text.Plural(judged, noun)+" were met.")
-			if tone == text.Bad {
-				tone = text.Warn
-			}
-		case missed == judged && judged <= 2:
-			lead, tone = strings.Replace(lead, " met", " missed", 1), text.Bad
-		default:
-			lead, tone = fmt.Sprintf("%d of %s %s missed.", missed, text.Plural(judged, noun), wasOrWere(missed)), text.Bad
-		}
-		sentence = lead + " " + sentence
 	}
 	if !r.Conclusive() {
 		sentence += " Some of the chaos was not simulated or had no effect."
@@ -94,11 +82,29 @@ func (r *review) verdict() (string, text.Tone) {
 	return sentence, tone
 }
 
-func wasOrWere(n int) string {
-	if n == 1 {
-		return "was"
+// judgement says how many of the objectives and probes were met.
+func (r *review) judgement() string {
+	judged, missed := len(r.Objectives)+len(r.Probes), missedObjectives(&r.Summary)
+	nouns, outcome := "objectives and probes", "met"
+	if len(r.Probes) == 0 {
+		nouns = "objectives"
+	} else if len(r.Objectives) == 0 {
+		nouns = "probes"
 	}
-	return "were"
+	if missed > 0 {
+		outcome = "missed"
+	}
+	switch {
+	case judged == 1:
+		return "The " + strings.TrimSuffix(nouns, "s") + " was " + outcome + "."
+	case missed == 1:
+		return fmt.Sprintf("1 of %d %s was missed.", judged, nouns)
+	case missed > 0 && missed < judged:
+		return fmt.Sprintf("%d of %d %s were missed.", missed, judged, nouns)
+	case judged == 2 && len(r.Probes) != 1:
+		return "Both " + nouns + " were " + outcome + "."
+	}
+	return fmt.Sprintf("All %d %s were %s.", judged, nouns, outcome)
 }
 
 func missedObjectives(s *sim.Summary) (missed int) {

@@ -14,7 +14,7 @@ const proseWidth = 100
 
 // Text writes the summary of a run for a terminal.
 func Text(w io.Writer, result *sim.Result) error {
-	const mostEntries, mostSteps, mostRows = 10, 20, 6
+	const mostEntries, mostSteps, mostRows = 10, 12, 6
 	r := newReview(result)
 	verdict, _ := r.verdict()
 	parts := []string{text.Wrap("", r.title()+": "+strings.Join(r.facts(), ", "), proseWidth), text.Wrap("", verdict, proseWidth)}

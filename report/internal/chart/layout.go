@@ -86,7 +86,10 @@ func piled(below, values []float64) []float64 {
 // addMarks shades the marked stretches, joined where they overlap, and draws a line where each begins unless they crowd.
 func (l *layout) addMarks() {
 	const crowd = 24
-	for _, m := range joined(l.Marks, (l.x.Max-l.x.Min)/1000) {
+	for _, m := range Joined(l.Marks, l.x.Max-l.x.Min) {
+		if len(l.Marks) > crowd { // with no line, a short one would not show
+			m.To = max(m.To, m.From+(l.x.Max-l.x.Min)/markResolution)
+		}
 		if from, to := max(m.From, l.x.Min), min(m.To, l.x.Max); to > from {
 			l.areas = append(l.areas, fill(box(from, to, l.y.Min, l.y.Max), paint{Violet, asMark}))
 		}
@@ -98,8 +101,12 @@ func (l *layout) addMarks() {
 	}
 }
 
-// joined returns the marks in order, with those made one that are no more than a gap apart.
-func joined(marks []Mark, gap float64) []Mark {
+// markResolution is the number of marks that the eye can part along an axis.
+const markResolution = 300
+
+// Joined returns the marks in order, with those made one that could not be told apart on an axis of the given length.
+func Joined(marks []Mark, length float64) []Mark {
+	gap := length / markResolution
 	var out []Mark
 	for _, m := range slices.SortedStableFunc(slices.Values(marks), func(a, b Mark) int { return cmp.Compare(a.From, b.From) }) {
 		if last := len(out) - 1; last >= 0 && m.From <= out[last].To+gap {

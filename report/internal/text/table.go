@@ -108,7 +108,7 @@ func (t *Table) lines(escape func(string) string) [][]string {
 
 // Terminal returns the table in aligned columns. Very long text is shortened, except in the last column.
 func (t *Table) Terminal() string {
-	const widest = 48
+	const widest = 64
 	lines := t.lines(Plain)
 	for column := range t.Head {
 		width, right := 0, t.IsFigures(column)
