@@ -158,6 +158,8 @@ func TestScriptsAreReadWithoutBeingRun(t *testing.T) {
 		"timeout 5 sh -c 'sleep 100'":                                                   "5",
 		"case $WAIT in 1) sleep 1;; 7) sleep 2;; esac":                                  "2",
 		"curl -f x || exit 1; if [ -z \"$(kubectl get x)\" ]; then exit 1; fi; sleep 1": "1",
+		"until [ \"$NEVER\" = set ]; do sleep 5; done":                                  "5",
+		"f() { while [ $# -gt 0 ]; do sleep $1; shift; done; }; f 1 2 3":                "6",
 		"while true; do sleep 5; done":                                                  "5",
 
 		"echo kubectl apply -f /tmp/e.yaml":                       "0",

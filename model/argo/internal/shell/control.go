@@ -265,13 +265,16 @@ func (s *session) loop(body []*syntax.Stmt, more func(pass int) status) status {
 	return success
 }
 
+// while reads "while" and "until". One that nothing within the script can end gets no second pass.
 func (s *session) while(c *syntax.WhileClause) status {
-	endless := len(c.Cond) == 1 && mentions(c.Cond[0], "true", ":", "1") && !mentions(c.Cond[0], "-lt", "-le", "-gt", "-ge", "-ne", "-eq", "=", "!=", "==") &&
-		!c.Until && !mentions(c, "break", "exit", "return")
+	endless := !c.Until && len(c.Cond) == 1 && !mentions(c, "break", "exit", "return") &&
+		hasCall(c.Cond[0], func(args []*syntax.Word) bool { return args[0].Lit() == "true" || args[0].Lit() == ":" })
+	before := -1
 	return s.loop(c.Do, func(int) status {
-		if endless {
+		if endless || s.changes == before {
 			return undecided
 		}
+		before = s.changes
 		holds := s.condition(c.Cond...)
 		if c.Until {
 			return holds.not()

@@ -31,6 +31,7 @@ func (s *session) Get(name string) expand.Variable {
 	case name == "?":
 		v = scalar([...]string{"0", "1", chaos.Unknown("status")}[s.last])
 	case name == "SECONDS":
+		s.changes++
 		v = scalar(strconv.Itoa(int(s.now / time.Second)))
 	case name == "RANDOM" || name == "HOSTNAME" || name == "!" || name == "$":
 		v = scalar(chaos.Unknown(name))
@@ -46,11 +47,14 @@ func (s *session) Each(func(string, expand.Variable) bool) {}
 
 // Set stores a variable, for the expander.
 func (s *session) Set(name string, v expand.Variable) error {
+	if old := s.variables[name]; !old.IsSet() || old.Str != v.Str || !slices.Equal(old.List, v.List) {
+		s.changes++
+	}
 	s.variables[name] = v
 	return nil
 }
 
-func (s *session) assign(name, value string) { s.variables[name] = scalar(value) }
+func (s *session) assign(name, value string) { _ = s.Set(name, scalar(value)) }
 
 func (s *session) assignAll(assignments []*syntax.Assign) {
 	for _, a := range assignments {
@@ -67,7 +71,7 @@ func (s *session) assignAll(assignments []*syntax.Assign) {
 				}
 			}
 			s.Log.SpendText(s.at, wordCost*len(list))
-			s.variables[a.Name.Value] = expand.Variable{Set: true, Kind: expand.Indexed, List: list}
+			_ = s.Set(a.Name.Value, expand.Variable{Set: true, Kind: expand.Indexed, List: list})
 		case a.Append:
 			value := s.Get(a.Name.Value).Str + s.literal(a.Value)
 			s.Log.SpendText(s.at, len(value))

@@ -69,7 +69,11 @@ func operands(args []string) []string {
 // builtin reads the commands that steer the shell or its clock.
 func (s *session) builtin(name string, args []string) (st status, ok bool) {
 	switch name {
-	case "true", ":", "mkdir", "chmod", "touch", "rm", "unset", "shift", "umask":
+	case "true", ":", "mkdir", "chmod", "touch", "rm", "unset", "umask":
+	case "shift":
+		if s.changes++; len(s.arguments) > 1 {
+			s.arguments = slices.Delete(slices.Clone(s.arguments), 1, 2)
+		}
 	case "false":
 		st = failure
 	case "sleep":
@@ -220,8 +224,12 @@ func (s *session) output(name string, args []string) (string, bool) {
 	case "seq":
 		return s.seq(args)
 	case "date":
+		if !slices.Equal(args, []string{"+%s"}) {
+			return "", false
+		}
+		s.changes++
 		const epoch = 1_700_000_000 // any will do, since scripts take differences
-		return strconv.Itoa(epoch+int(s.now/time.Second)) + "\n", slices.Equal(args, []string{"+%s"})
+		return strconv.Itoa(epoch+int(s.now/time.Second)) + "\n", true
 	}
 	return "", false
 }

@@ -147,6 +147,7 @@ type session struct {
 	arguments       []string // from $0
 	functions       map[string]*syntax.Stmt
 
+	changes      int // counts new values of variables and files, and looks at the clock
 	last         status
 	jump         jump
 	depth, loops int
@@ -218,10 +219,11 @@ func (s *session) write(name, text string, appending bool) {
 		text = s.files[name] + text
 	}
 	const entry = 64
-	if name != "/dev/null" && s.Log.SpendText(s.at, len(text)+entry*len(s.files)) {
+	if old, ok := s.files[name]; (!ok || old != text) && name != "/dev/null" && s.Log.SpendText(s.at, len(text)+entry*len(s.files)) {
 		files := Files{}
 		maps.Copy(files, s.files)
 		files[name], s.files = text, files
+		s.changes++
 	}
 }
 
