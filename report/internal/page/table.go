@@ -56,8 +56,9 @@ func (t Table) HTML() (template.HTML, error) {
 
 func writeCell(out *strings.Builder, c *text.Cell, class string) {
 	const longestUnbroken = 24
+	content := html.EscapeString(text.Plain(c.Text))
 	if text.Width(c.Text) > longestUnbroken {
-		class += " wraps"
+		class, content = class+" wraps", strings.ReplaceAll(content, " %", "\u00a0%")
 	}
 	style := ""
 	switch {
@@ -75,7 +76,6 @@ func writeCell(out *strings.Builder, c *text.Cell, class string) {
 			attribute(out, "data-v", value)
 		}
 	}
-	content := html.EscapeString(text.Plain(c.Text))
 	if c.Link != "" {
 		link := c.Link
 		if !strings.HasPrefix(link, "#") {
