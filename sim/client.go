@@ -65,6 +65,7 @@ func (spec clientSpec) build(owner *instance) client {
 type breaker struct {
 	patterns.Breaker
 	owner  *instance // nil for users
+	sleep  time.Duration
 	target string
 	period int // 1 + the index of its present period in the run's list, or 0
 }
@@ -73,7 +74,7 @@ type breaker struct {
 const maxBreakerPeriods = 10_000
 
 func newBreaker(config *model.Breaker, owner *instance, target string) *breaker {
-	return &breaker{Breaker: patterns.NewBreaker(config), owner: owner, target: target}
+	return &breaker{Breaker: patterns.NewBreaker(config), owner: owner, sleep: config.SleepWindow.Std(), target: target}
 }
 
 func (b *breaker) allow(r *run) (patterns.Permit, bool) {
@@ -98,6 +99,9 @@ func (b *breaker) changed(r *run) {
 		return
 	}
 	period := BreakerPeriod{Target: b.target, HalfOpen: b.State() == patterns.HalfOpen, From: seconds(r.Now()), To: seconds(r.end)}
+	if !period.HalfOpen { // it learns that its sleep is over only from the next call, which may never come
+		period.To = seconds(min(r.Later(b.sleep), r.end))
+	}
 	if b.owner != nil {
 		period.Service, period.Instance = b.owner.service.name, b.owner.number
 	}
@@ -108,6 +112,7 @@ func (b *breaker) changed(r *run) {
 // endPeriod may be called on a nil breaker.
 func (b *breaker) endPeriod(r *run) {
 	if b != nil && b.period > 0 {
-		r.breakers[b.period-1].To, b.period = seconds(r.Now()), 0
+		period := &r.breakers[b.period-1]
+		period.To, b.period = min(period.To, seconds(r.Now())), 0
 	}
 }

@@ -158,9 +158,29 @@ func (q *inquiry) roots() {
 	for i, root := range total.Roots[:min(len(total.Roots), 2)] {
 		n := root.Failed + root.Degraded
 		if share := float64(n) / float64(total.Failed+total.Degraded); i == 0 || share >= 0.1 {
-			q.add("root", root.Service, nan, fmt.Sprintf("%s of the failed and degraded requests (%s) "+rootWords[root.Cause], percent(share), count(n), root.Service))
+			text := fmt.Sprintf("%s of the failed and degraded requests (%s) "+rootWords[root.Cause], percent(share), count(n), root.Service)
+			if root.Cause == Rejected || root.Cause == Shed {
+				text += suffix(", whose calls spent most of their time waiting for ", q.heldUpBy(q.named[root.Service]))
+			}
+			q.add("root", root.Service, nan, text)
 		}
 	}
+}
+
+// heldUpBy names the service for which the calls of s waited over half the time that they were served, if there is one.
+func (q *inquiry) heldUpBy(s *service) (name string) {
+	most, waited := 0.0, map[*service]float64{}
+	for _, op := range s.operations {
+		most += (op.counts.took - op.counts.queued) / 2
+	}
+	for _, rt := range q.routes {
+		if callee := rt.target.service; rt.source != nil && rt.source.service == s && callee != s {
+			if waited[callee] += rt.waited; waited[callee] > most && s.history.saturated == 0 {
+				most, name = waited[callee], callee.name
+			}
+		}
+	}
+	return name
 }
 
 // slowdown finds the fault during which answers were slowest, if they took at least twice as long as before any.

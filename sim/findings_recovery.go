@@ -37,7 +37,10 @@ func (q *inquiry) recoveries() {
 		f := &q.summary.Faults[i]
 		return f.Recovery == nil || f.Duration == nil && *f.Recovery == 0
 	})
-	slices.SortStableFunc(harmful, func(a, b int) int { return cmp.Compare(*q.summary.Faults[b].Recovery, *q.summary.Faults[a].Recovery) })
+	slices.SortStableFunc(harmful, func(a, b int) int {
+		return cmp.Or(cmp.Compare(*q.summary.Faults[b].Recovery, *q.summary.Faults[a].Recovery), cmp.Compare(q.faults[a].settled(), q.faults[b].settled()))
+	})
+	harmful = slices.CompactFunc(harmful, func(a, b int) bool { return q.faults[a].settled() == q.faults[b].settled() })
 	for _, i := range harmful[:min(len(harmful), shown)] {
 		q.recovered(q.faults[i], &q.summary.Faults[i])
 	}
@@ -46,7 +49,7 @@ func (q *inquiry) recoveries() {
 func (q *inquiry) recovered(f *fault, summary *Fault) {
 	const back = "Success was back at its earlier level "
 	if *summary.Recovery > 0 {
-		q.add("recovery", f.Service, seconds(f.settled())+*summary.Recovery, back+moment(*summary.Recovery)+" after "+settling(f, summary))
+		q.add("recovery", f.Service, seconds(f.settled())+*summary.Recovery, back+moment(*summary.Recovery)+" after "+q.settling(f, summary))
 		return
 	}
 	if calm := q.timeline.calmFrom(f.settled()); f.settled()-calm >= recoveryHold {
@@ -58,18 +61,27 @@ func (q *inquiry) recovered(f *fault, summary *Fault) {
 	if f.settled() == f.Time.Std() {
 		when = "right after "
 	}
-	q.add("recovery", f.Service, seconds(f.settled()), back+when+settling(f, summary))
+	q.add("recovery", f.Service, seconds(f.settled()), back+when+q.settling(f, summary))
 }
 
 // settling names the moment from which a fault's recovery is counted.
-func settling(f *fault, summary *Fault) string {
-	event := ""
+func (q *inquiry) settling(f *fault, summary *Fault) string {
+	together := 0
+	for _, other := range q.faults {
+		if other.touched && other.settled() == f.settled() {
+			together++
+		}
+	}
+	event, what := "", summary.Text
+	if together > 1 {
+		what = plural(int64(together), "fault")
+	}
 	if f.settled() > f.Time.Std() {
 		event = " ended"
 	} else if f.lingers() {
 		event = " began"
 	}
-	return "the " + summary.Text + event + " at " + moment(seconds(f.settled()))
+	return "the " + what + event + " at " + moment(seconds(f.settled()))
 }
 
 // collapse says so if the system stayed down after the last fault, in a run that went on long enough to tell.
@@ -79,7 +91,7 @@ func (q *inquiry) collapse() {
 	after := q.timeline.between(last, q.end)
 	if f := &q.summary.Faults[i]; f.Recovery == nil && q.end-last >= recoveryHold && after.hurt() > 0 {
 		text := fmt.Sprintf("The system did not recover: after %s, %s of requests succeeded",
-			settling(q.faults[i], f), percent(float64(after.succeeded)/float64(after.sent)))
+			q.settling(q.faults[i], f), percent(float64(after.succeeded)/float64(after.sent)))
 		if before := q.timeline.between(0, first); before.sent > 0 {
 			text += ", against " + percent(float64(before.succeeded)/float64(before.sent)) + " before any fault"
 		}

@@ -37,6 +37,7 @@ func TestFindingsNameThePlantedCause(t *testing.T) {
 			"The breaker from app to db.get opened at 20 s, as the 100 % errors on db began", "did not recover"}},
 		{"demand: 1ms", "", "faults: [{kind: latency, " + db + "duration: 10, delay: 0.5}]", []string{
 			"501 ms during the 500 ms latency on db, against 1 ms before any fault"}},
+		{"demand: 1ms", "", "faults: [{kind: cpu, " + db + "duration: 10}, {kind: errors, " + db + "duration: 10}]", []string{"as soon as the 2 faults ended at 30 s"}},
 		{"delay: 1", "", "objectives: [{metric: p99, max: 0.5}]", []string{"took 1 s on average, and spent 100 % of that within dependencies"}},
 		{"demand: 5ms", "async: true", "faults: [{kind: pause, " + db + "duration: 20}]", []string{"The queue of db.get reached 2,001 messages at 40 s", "took 20 s to drain"}},
 		{"io: {read: 1}", "", "faults: [{kind: io, " + db + "duration: 1, errors: {read: wrong_byte}}]", []string{"100 of 10,000 requests got a wrong answer"}},
@@ -88,6 +89,13 @@ func TestAHarmlessFaultIsNotGivenTheRecoveryFromTheNextOne(t *testing.T) {
 	r := simulate(t, pair("demand: 1ms", ""), "100", steady("10")+
 		"faults: [{kind: cpu, microservice: db, time: 10, duration: 5}, {kind: errors, microservice: db, time: 20, duration: 15}]")
 	if said := fmt.Sprint(r.Findings); strings.Contains(said, "CPU hog") || !strings.Contains(said, "as soon as the 100 % errors on db ended") {
+		t.Error(said)
+	}
+}
+
+func TestRejectionsPointAtTheDependencyThatHeldTheWorkers(t *testing.T) {
+	r := simulate(t, pair("demand: 1ms", ""), "100", steady("100")+"faults: [{kind: latency, microservice: db, time: 20, duration: 10, delay: 1}]", "app.workers=5")
+	if said := fmt.Sprint(r.Findings); !strings.Contains(said, "rejected by app, whose calls spent most of their time waiting for db") {
 		t.Error(said)
 	}
 }

@@ -47,7 +47,7 @@ func (r *run) endWarmup() {
 		}
 	}
 	for _, rt := range r.routes {
-		rt.calls, rt.counts = 0, routeCounts{}
+		rt.calls, rt.waited, rt.counts = 0, 0, routeCounts{}
 	}
 }
 

@@ -119,6 +119,9 @@ func (r *run) deliver(c *call) {
 	}
 	c.detach()
 	answer := c.result
+	if c.role != groupRole {
+		c.route.waited += float64(r.Now() - c.sent)
+	}
 	if parent.child == nil {
 		parent.spent.follow(&c.spent)
 	}

@@ -108,7 +108,7 @@ func TestABreakerResolvesWhenTheInstanceServingItsTrialIsKilled(t *testing.T) {
 	for _, p := range r.Breakers {
 		states = append(states, p.From, p.To)
 	}
-	if !slices.Equal(states, []float64{1, 7, 7, 7.25, 7.25, 13, 13, 13.5}) {
+	if !slices.Equal(states, []float64{1, 6, 7, 7.25, 7.25, 12.25, 13, 13.5}) {
 		t.Errorf("open and half open in turn: %v", states)
 	}
 }

@@ -62,7 +62,7 @@ type QueueSeries struct {
 	Age []float64
 }
 
-// BreakerPeriod is a stretch in which one instance's breaker was open or half open.
+// BreakerPeriod is a stretch in which one instance's breaker was half open, or was open and would have refused a call.
 type BreakerPeriod struct {
 	// Service and Instance say who holds the breaker. Service is "" for users.
 	Service  string

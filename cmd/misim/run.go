@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -54,6 +55,9 @@ func (r *runCommand) addOptions(command *cobra.Command) {
 func refuseArguments(command *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
+	}
+	if args[0] == "run" {
+		return errors.New("a run needs no command: misim -a FILE -e FILE")
 	}
 	command.SuggestionsMinimumDistance = 2
 	if near := command.SuggestionsFor(args[0]); len(near) > 0 {
