@@ -65,7 +65,7 @@ func (q *inquiry) impact() {
 	if q.timeline.between(time.Duration(to*1e9), q.end).succeeded == 0 && len(impact.Periods) == 1 {
 		when = fmt.Sprintf("from %s on", moment(from))
 	} else if len(impact.Periods) > 1 {
-		when = fmt.Sprintf("in %d periods %s, %s in all", len(impact.Periods), when, duration(impact.Seconds))
+		when = fmt.Sprintf("on and off %s, for %s in all", when, duration(impact.Seconds))
 	}
 	verb := "were"
 	if impact.Hurt == 1 {

@@ -99,3 +99,14 @@ func TestRejectionsPointAtTheDependencyThatHeldTheWorkers(t *testing.T) {
 		t.Error(said)
 	}
 }
+
+func TestTheGapsBetweenManyOutagesAreNotCountedAsHurt(t *testing.T) {
+	var faults []string
+	for i := range 30 {
+		faults = append(faults, fmt.Sprintf("{kind: errors, microservice: db, time: %d, duration: 2}", 10*i))
+	}
+	impact := simulate(t, pair("demand: 1ms", ""), "300", steady("10")+"faults: ["+strings.Join(faults, ", ")+"]").Impact
+	if impact.Seconds != 60 || len(impact.Periods) > 20 {
+		t.Errorf("%+v", impact)
+	}
+}

@@ -15,6 +15,7 @@ type route struct {
 	target *operation
 	policy *policy // nil for a call that is simply sent and awaited
 	calls  int64   // not counting retries and hedges
+	waited float64 // the time for which callers have waited for them
 	// instant says that nothing delays a message unless a fault does.
 	instant bool
 	// usual says that messages take the network's constant latency unless a fault adds to it.

@@ -166,7 +166,7 @@ type Impact struct {
 	Hurt int64 `json:"hurt"`
 	// Their share of the requests that can be judged.
 	Share float64 `json:"share"`
-	// The summed length of the periods.
+	// The summed length of the periods, before any are joined.
 	Seconds float64 `json:"seconds"`
 	// The stretches in which requests were hurt, in order. Close ones are joined so that at most 20 remain.
 	Periods []Period `json:"periods"`

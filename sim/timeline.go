@@ -103,10 +103,10 @@ func (t *timeline) impact() Impact {
 		impact.Hurt += s.hurt()
 		calm, unhurt = 0, 0
 	}
-	impact.Periods = joinClosest(impact.Periods, mostPeriods)
 	for _, p := range impact.Periods {
 		impact.Seconds = rounded(impact.Seconds + p.To - p.From)
 	}
+	impact.Periods = joinClosest(impact.Periods, mostPeriods)
 	return impact
 }
 
