@@ -71,6 +71,9 @@ func (p *planner) load(command *cobra.Command) (err error) {
 		printAll(command, "warning", p.model.Warnings)
 		p.targets = argo.Targets(p.model.Architecture, p.settings.AppLabel)
 	}
+	if p.predicts() && len(p.model.Experiment.Faults) > 0 {
+		warn(command, "the experiment's own faults are left out, so that the effect is the plan's alone")
+	}
 	if len(p.pods) > 0 {
 		return p.loadPods(command)
 	}
@@ -122,6 +125,7 @@ func (p *planner) simulate(ctx context.Context, plan *argo.Plan, seed int64, sta
 	if err != nil {
 		return nil, err
 	}
+	m.Experiment.Faults, m.Experiment.Steps = nil, nil
 	own := len(m.Warnings)
 	if err := timeline.Apply(m, p.mapping); err != nil {
 		return nil, err
