@@ -119,7 +119,7 @@ type Operation struct {
 	// Guards the calls into the operation, on each instance. What it refuses or sees fail is answered at once, degraded.
 	Breaker *Guard `json:"circuitBreaker,omitempty" alias:"breaker"`
 	// Whether the dependencies are called all at once, one after another, or by their stage.
-	Calls string `json:"calls,omitempty" enum:"parallel,sequential,staged"`
+	Calls string `json:"calls,omitempty" enum:"parallel,sequential,staged" hint:"what is called goes in \"dependencies\""`
 	// What it calls.
 	Dependencies []Dependency `json:"dependencies,omitempty"`
 }
@@ -170,7 +170,7 @@ type Dependency struct {
 	// The members of a group.
 	Dependencies []Dependency `json:"dependencies,omitempty"`
 	// Whether a group's members are called all at once, one after another, or by their stage.
-	Calls string `json:"calls,omitempty" enum:"parallel,sequential,staged"`
+	Calls string `json:"calls,omitempty" enum:"parallel,sequential,staged" hint:"what is called goes in \"dependencies\""`
 	// A wait after a group's calls that uses no CPU.
 	Delay Distribution `json:"delay,omitzero"`
 	// Hands the call to the target's durable queue and goes on without an answer.

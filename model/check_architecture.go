@@ -53,6 +53,9 @@ func (n *names) checkPlacement(at spot, s *Service, sites []Node) {
 }
 
 func (n *names) checkService(at spot, s *Service) {
+	if len(s.Operations) == 0 {
+		at.warn(fmt.Sprintf(`%s has no "operations", so nothing can call it`, s.Name))
+	}
 	if s.Capacity == 0 && slices.ContainsFunc(s.Operations, func(o Operation) bool { return o.Demand.hasUnits() }) {
 		at.key("capacity").refuse(`a "capacity" above 0 is needed, unless every demand is a time such as "5ms"`)
 	}

@@ -144,6 +144,10 @@ func (n *names) checkObjective(at spot, o *Objective, duration Duration, entries
 	if isShare := o.Metric == Availability || o.Metric == Success || o.Metric == Wrong; isShare && max(valueOr(o.Min, 0), valueOr(o.Max, 0)) > 1 {
 		at.refuse(fmt.Sprintf(`%s is a share: write 0 to 1, or a percentage such as "99.9%%"`, o.Metric))
 	}
+	if o.Quantile() > 0 || o.Metric == Mean {
+		checkLatencyBound(at.key("min"), o.Min, duration)
+		checkLatencyBound(at.key("max"), o.Max, duration)
+	}
 	if o.From != nil && o.To != nil && *o.From >= *o.To {
 		at.key("to").refuse(`"to" must come after "from"`)
 	}
@@ -169,4 +173,14 @@ func (n *names) checkObjective(at spot, o *Objective, duration Duration, entries
 		at.key("operation").warn(fmt.Sprintf("no generator sends to %s, so its objective has nothing to judge", target.Name()))
 	}
 	o.Operation = target.Name()
+}
+
+// checkLatencyBound warns of a bound without a unit that no request of the run can reach.
+func checkLatencyBound(at spot, bound *Bound, duration Duration) {
+	if at.log.Root == nil || duration <= 0 || float64(valueOr(bound, 0)) <= duration.Seconds() {
+		return
+	}
+	if x, bare := doc.Number(at.log.Root.Find(at.pointer).Text); bare {
+		at.warn(fmt.Sprintf(`%g is in seconds, and so longer than the run of %g s; for milliseconds write "%gms"`, x, duration.Seconds(), x))
+	}
 }

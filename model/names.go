@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
+
+	"github.com/misim/misim/model/internal/doc"
 )
 
 // names resolves references to the parts of an architecture.
@@ -72,6 +73,9 @@ func (n *names) resolve(at spot, serviceKey string, t Target) Target {
 		return t
 	case full.Service == t.Service:
 		return full
+	case len(s.Operations) == 0:
+		at.refuse(fmt.Sprintf(`%s has no "operations", so it cannot be called`, s.Name))
+		return t
 	case t.Operation == "" && len(s.Operations) == 1:
 		return Target{s.Name, s.Operations[0].Name}
 	}
@@ -80,7 +84,7 @@ func (n *names) resolve(at spot, serviceKey string, t Target) Target {
 		known = append(known, s.Operations[i].Name)
 	}
 	if t.Operation == "" {
-		at.refuse(fmt.Sprintf(`"operation" is missing; %s has: %s`, s.Name, strings.Join(known, ", ")))
+		at.refuse(fmt.Sprintf(`"operation" is missing; %s has: %s`, s.Name, doc.Enumerate(known)))
 	} else {
 		at.key("operation").unknown("operation of "+s.Name+" called", t.Operation, known)
 	}

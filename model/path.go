@@ -12,22 +12,31 @@ import (
 
 // A pathSearch follows every reading of a path, since names may contain dots.
 type pathSearch struct {
-	path  string
-	found []place
+	path                     string
+	architecture, experiment *doc.Node
+	found                    []place
 	// Where the reading that came furthest stopped, and what could have followed there.
 	stuckAt int
 	options []string
 	lists   []*doc.Node // whose items are options too; naming them all is left until the search has failed
 }
 
-func findPlace(path string, architecture, experiment *doc.Node) (place, error) {
-	s := pathSearch{path: path}
+// bareLists returns the lists whose items go by their bare names.
+func bareLists() []string { return []string{"microservices", "operations"} }
+
+func searchPath(path string, architecture, experiment *doc.Node) *pathSearch {
+	s := &pathSearch{path: path, architecture: architecture, experiment: experiment}
 	s.follow(place{anchor: architecture, holds: reflect.TypeFor[Architecture]()}, 0)
 	if experiment != nil {
 		root := place{anchor: experiment, holds: reflect.TypeFor[Experiment]()}
 		s.follow(root, 0)
 		s.follow(root.key(doc.ShapeOf(root.holds).Field("simulation_meta_data")), 0)
 	}
+	return s
+}
+
+func findPlace(path string, architecture, experiment *doc.Node) (place, error) {
+	s := searchPath(path, architecture, experiment)
 	switch len(s.found) {
 	case 0:
 		return place{}, s.failure()
@@ -35,31 +44,6 @@ func findPlace(path string, architecture, experiment *doc.Node) (place, error) {
 		return s.found[0], nil
 	}
 	return place{}, fmt.Errorf("the path %q fits %d places; name list items in brackets or by index, as in microservices[db].operations[0]", path, len(s.found))
-}
-
-func (s *pathSearch) failure() error {
-	for _, list := range s.lists {
-		for i, item := range list.Elements() {
-			s.options = append(s.options, append(identities(item), strconv.Itoa(i))[0])
-		}
-	}
-	done, rest := s.path[:s.stuckAt], s.path[s.stuckAt:]
-	if rest == "" && len(s.options) > 0 {
-		return fmt.Errorf("the path %q needs a key at its end%s", s.path, doc.Suggest("", s.options))
-	}
-	best, fewest := "", len(rest)
-	for end := 1; end <= len(rest) && len(s.options) > 0; end++ {
-		if end < len(rest) && !strings.ContainsRune(".[]", rune(rest[end])) {
-			continue
-		}
-		if nearest, edits := doc.Nearest(rest[:end], s.options); best == "" || edits < fewest {
-			best, fewest = done+nearest+rest[end:], edits
-		}
-	}
-	if best == "" {
-		return fmt.Errorf("the path %q leads nowhere after %q", s.path, strings.TrimRight(done, ".["))
-	}
-	return fmt.Errorf("the path %q leads nowhere; the nearest valid one is %q", s.path, best)
 }
 
 func (s *pathSearch) expect(at int, options []string, lists ...*doc.Node) {
@@ -105,8 +89,7 @@ func (s *pathSearch) followKey(p place, shape *doc.Shape, at int) {
 	if f := shape.Field(s.path[at:end]); f != nil {
 		s.follow(p.key(f), end)
 	}
-	// Services and operations go by their bare names.
-	for _, list := range []string{"microservices", "operations"} {
+	for _, list := range bareLists() {
 		if f := shape.Field(list); f != nil {
 			s.followItem(p.key(f), at, false)
 		}

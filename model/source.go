@@ -37,6 +37,7 @@ type Source struct {
 	tolerance                doc.Tolerance
 	loadFiles                *loadFiles
 	errors, warnings         Problems
+	ignoredKeys              Problems // among the warnings too
 }
 
 // Read parses files. It fails, with a Problems, only on what cannot be parsed at
@@ -44,6 +45,9 @@ type Source struct {
 func Read(files Files) (*Source, error) {
 	architectures, experiment, err := parseAll(files)
 	if err != nil {
+		return nil, err
+	}
+	if err := checkHalves(architectures, experiment); err != nil {
 		return nil, err
 	}
 	experiment = splitWholeModels(architectures, experiment)
@@ -72,6 +76,22 @@ func Read(files Files) (*Source, error) {
 	translator.Finish()
 	s.keep(&translator.Log)
 	return s, nil
+}
+
+// checkHalves refuses a file that holds only the other half of a model, as each of its keys would be an error of its own.
+func checkHalves(architectures []*doc.Node, experiment *doc.Node) error {
+	first := architectures[0]
+	noServices := !slices.ContainsFunc(architectures, dialect.HasServices) && dialect.HasExperiment(first)
+	noExperiment := dialect.HasServices(experiment) && !dialect.HasExperiment(experiment)
+	switch {
+	case noServices && noExperiment:
+		return Problems{{File: first.File, Message: fmt.Sprintf("this is an experiment, and %s is an architecture; are -a and -e swapped?", experiment.File)}}
+	case noServices:
+		return Problems{{File: first.File, Message: `this has no "microservices" and looks like an experiment, which goes after -e`}}
+	case noExperiment:
+		return Problems{{File: experiment.File, Message: "this looks like an architecture, which goes after -a"}}
+	}
+	return nil
 }
 
 // splitWholeModels takes the experiments out of files that hold both halves, and returns the one that counts.
@@ -136,10 +156,17 @@ func (f File) parse() (tree *doc.Node, err error) {
 	return tree, err
 }
 
+// mostIgnoredKeys bounds the unknown keys of one file that are reported along with errors.
+const mostIgnoredKeys = 30
+
 func (s *Source) normalize(tree *doc.Node, t reflect.Type) {
 	log := doc.Log{Root: tree}
 	log.Normalize(tree, t, s.tolerance)
 	s.keep(&log)
+	for _, w := range log.Warnings[:min(len(log.Warnings), mostIgnoredKeys)] {
+		w.IsWarning = true
+		s.ignoredKeys = append(s.ignoredKeys, w)
+	}
 }
 
 func (s *Source) keep(log *doc.Log) {
@@ -148,7 +175,7 @@ func (s *Source) keep(log *doc.Log) {
 }
 
 // Resolve applies settings to a copy of the source, fills in defaults and checks
-// the result. Bad input gives a Problems.
+// the result. Bad input gives a Problems, which ends with the keys that were ignored.
 func (s *Source) Resolve(settings ...Setting) (*Model, error) {
 	architecture := &doc.Log{Root: s.architecture.Clone(), Check: outOfRange}
 	experiment := &doc.Log{Root: s.experiment.Clone(), Check: outOfRange}
@@ -175,8 +202,8 @@ func (s *Source) Resolve(settings ...Setting) (*Model, error) {
 		s.loadFiles.schedule(experiment, m.Experiment.Generators)
 	}
 	validate(m, architecture, experiment)
-	if err := slices.Concat(s.errors, architecture.Errors, experiment.Errors).Err(); err != nil {
-		return nil, err
+	if len(s.errors)+len(architecture.Errors)+len(experiment.Errors) > 0 {
+		return nil, slices.Concat(s.errors, architecture.Errors, experiment.Errors, s.ignoredKeys).Err()
 	}
 	m.Warnings = slices.Concat(s.warnings, architecture.Warnings, experiment.Warnings)
 	return m, nil

@@ -111,7 +111,7 @@ func TestAMisspeltKeyIsFoundBehindHundredsOfWarnings(t *testing.T) {
 	for i := range 500 {
 		fmt.Fprintf(&keys, `"note%d": 1, `, i)
 	}
-	wantLines(t, refusalOf(t, inline(shop, edit(steady, `{`, `{`+keys.String()+`"objectves": [], `))), `did you mean "objectives"?`)
+	wantLines(t, refusalOf(t, inline(shop, edit(steady, `{`, `{`+keys.String()+`"objectves": [], `)))[:1], `did you mean "objectives"?`)
 }
 
 func inUTF16(text string, order binary.AppendByteOrder) (data []byte) {
@@ -171,11 +171,13 @@ func TestLimitsAreRefusedByName(t *testing.T) {
 	for text, want := range map[string]string{
 		strings.Repeat("[", 1<<20):                                  "limit of 100 levels",
 		"a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200): "limit of 100 levels",
-		"[" + strings.Repeat("1,", 5_000_001) + "]":                 "more than the limit of 5000000 values",
-		"a: &a [*a]": "limit of 100 levels",
-		laughs:       "aliases expand to more than the limit",
-		edit(shop, `"instances": 2`, `"instances": 1000000`): "past the limit of 1000000 instances",
-		edit(shop, `"get"}`, `"get", "repeat": 1e7}`):        "must be at most 1000000",
+		"[" + strings.Repeat("1,", 2_000_001) + "]":                 "more than the limit of 2000000 values",
+		"[" + strings.Repeat("[[[[1]]]],", 400_001) + "]":           "more than the limit of 2000000 values",
+		strings.Repeat("-\n", 2_000_001):                            "more than the limit of 2000000 values",
+		"a: &a [*a]":                                                "limit of 100 levels",
+		laughs:                                                      "aliases expand to more than the limit",
+		edit(shop, `"instances": 2`, `"instances": 1000000`):        "past the limit of 1000000 instances",
+		edit(shop, `"get"}`, `"get", "repeat": 1e7}`):               "must be at most 1000000",
 	} {
 		wantLines(t, refusalOf(t, inline(text, "")), want)
 	}

@@ -88,7 +88,7 @@ type Share float64
 func (s *Share) UnmarshalText(text []byte) error {
 	x, percent, err := percentage(text)
 	if percent {
-		x /= 100
+		x = doc.Hundredth(x)
 	}
 	*s = Share(x)
 	return err
@@ -104,7 +104,7 @@ type Threshold float64
 func (t *Threshold) UnmarshalText(text []byte) error {
 	x, percent, err := percentage(text)
 	if percent || x > 1 {
-		x /= 100
+		x = doc.Hundredth(x)
 	}
 	if x > 1 {
 		return fmt.Errorf("%s is more than 100 %%", text)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"slices"
+
 	"github.com/spf13/cobra"
 
 	"github.com/misim/misim/model"
@@ -9,6 +11,7 @@ import (
 
 func newCheckCommand() *cobra.Command {
 	var in inputs
+	var seed seedFlag
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "check -a ARCHITECTURE [-e EXPERIMENT]",
@@ -19,17 +22,34 @@ func newCheckCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			check := report.Check{Services: []model.Offer{}, Warnings: placeless(m.Warnings)}
-			if m.Experiment != nil {
-				check.Services, check.Advice = model.Offered(m.Architecture, m.Experiment), model.Advise(m.Architecture, m.Experiment)
+			conclusive, err := check(command, m, asJSON)
+			if err == nil && in.strict && !conclusive {
+				return &exitError{code: exitInconclusive}
 			}
-			if asJSON {
-				return report.JSON(command.OutOrStdout(), &check)
-			}
-			return check.Text(command.OutOrStdout(), m.Architecture)
+			return err
 		},
 	}
-	in.add(command.Flags())
-	command.Flags().BoolVar(&asJSON, "json", false, "print the loads as JSON")
+	flags := command.Flags()
+	in.add(flags)
+	flags.Lookup("strict").Usage = "refuse unknown keys, and exit with 4 if a fault is not modelled or plainly can have no effect"
+	seed.add(flags)
+	flags.Lookup("seed").Usage = "accept a seed `N`, as a run does; a check draws nothing at random"
+	flags.BoolVar(&asJSON, "json", false, "print the loads as JSON")
 	return command
+}
+
+// check prints what can be said of a model, and reports whether all of its faults may have an effect.
+func check(command *cobra.Command, m *model.Model, asJSON bool) (conclusive bool, err error) {
+	result := report.Check{Services: []model.Offer{}, Warnings: placeless(m.Warnings)}
+	conclusive = true
+	if a, e := m.Architecture, m.Experiment; e != nil {
+		idle := model.IdleFaults(a, e)
+		printAll(command, "warning", idle)
+		result.Services, result.Advice, result.Warnings = model.Offered(a, e), model.Advise(a, e), append(result.Warnings, placeless(idle)...)
+		conclusive = len(idle) == 0 && !slices.ContainsFunc(e.Steps, func(s model.Step) bool { return s.Unmodelled != "" })
+	}
+	if asJSON {
+		return conclusive, report.JSON(command.OutOrStdout(), &result)
+	}
+	return conclusive, result.Text(command.OutOrStdout(), m.Architecture)
 }

@@ -46,6 +46,7 @@ func newConvertCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.SortFlags = false
 	in.add(flags)
+	flags.Lookup("strict").Usage = "refuse unknown keys"
 	seed.add(flags)
 	flags.StringVarP(&out.parent, "out", "o", "", "put the files in a new folder inside `DIR`")
 	flags.StringVarP(&out.exact, "out-exact", "O", "", "put the files in `DIR` itself")

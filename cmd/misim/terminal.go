@@ -17,6 +17,9 @@ import (
 func printAll(command *cobra.Command, label string, problems model.Problems) {
 	const most = 100
 	for _, p := range problems[:min(len(problems), most)] {
+		if p.IsWarning {
+			label = "warning" // these come last
+		}
 		command.PrintErrf("%s: %s\n", label, printable(p.Error()))
 	}
 	if len(problems) > most {

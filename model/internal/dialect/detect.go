@@ -39,3 +39,11 @@ func isMiSim4Service(service *doc.Node) bool {
 			(slices.ContainsFunc(patternKeys, entry.HasKey) || slices.ContainsFunc(balancerKeys, entry.HasKey))
 	})
 }
+
+// HasServices reports whether a file, in any dialect, lists services.
+func HasServices(file *doc.Node) bool { return file.Get(serviceKeys...) != nil }
+
+// HasExperiment reports whether a file, in any dialect, has a part of an experiment.
+func HasExperiment(file *doc.Node) bool {
+	return file.Get(slices.Concat(generatorKeys, []string{metaKey, "simulation", "duration", "stimulus", "faults", "chaosmonkeys", "objectives"})...) != nil
+}

@@ -58,10 +58,8 @@ func (l *Log) decode(n *Node, v reflect.Value, bounds *Bounds) {
 		}
 	case n.Kind == Map && t.Kind() == reflect.Struct && len(ShapeOf(t).Fields) > 0:
 		l.decodeStruct(n, v, bounds)
-	case n.Kind == Map:
-		l.Error(n, "expected "+expected(t)+", found an object")
 	default:
-		l.Error(n, "expected "+expected(t)+", found a list")
+		l.Error(n, "expected "+expected(t)+", found "+n.container())
 	}
 }
 
@@ -82,22 +80,36 @@ func (l *Log) decodeStruct(n *Node, v reflect.Value, bounds *Bounds) {
 		if f == nil || f.Name == "_" {
 			continue
 		}
-		if allowed := f.Enum(); len(allowed) > 0 && item.Kind == Scalar {
-			item = l.spell(item, allowed, f.preset.String())
+		if len(f.enum) > 0 && item.IsSet() {
+			item = l.spell(item, f)
 		}
 		l.decode(item, v.FieldByIndex(f.Index), cmp.Or(f.bounds, bounds))
 	}
 }
 
 // spell returns the allowed word that n stands for. An empty n stands for the default.
-func (l *Log) spell(n *Node, allowed []string, preset string) *Node {
-	if i := slices.IndexFunc(allowed, func(word string) bool { return sameKey(word, n.Text) }); i >= 0 {
-		return n.NewScalar(allowed[i])
+func (l *Log) spell(n *Node, f *Field) *Node {
+	if i := slices.IndexFunc(f.enum, func(word string) bool { return sameKey(word, n.Text) }); i >= 0 {
+		return n.NewScalar(f.enum[i])
 	}
-	if n.Text != "" || preset == "" {
-		l.Error(n, fmt.Sprintf("unknown %s %q%s", n.Key, n.Text, Suggest(n.Text, allowed)))
+	preset, hint := f.preset.String(), ""
+	if text := f.Tag.Get("hint"); text != "" {
+		hint = " (" + text + ")"
+	}
+	if n.Kind != Scalar {
+		l.Error(n, fmt.Sprintf("expected one of %s, found %s%s", strings.Join(f.enum, ", "), n.container(), hint))
+	} else if n.Text != "" || preset == "" {
+		l.Error(n, fmt.Sprintf("unknown %s %q%s%s", n.Key, n.Text, hint, Suggest(n.Text, f.enum)))
 	}
 	return n.NewScalar(preset)
+}
+
+// container names the kind of a List or Map.
+func (n *Node) container() string {
+	if n.Kind == Map {
+		return "an object"
+	}
+	return "a list"
 }
 
 func decodeScalar(text string, v reflect.Value) error {
@@ -136,6 +148,12 @@ func Number(text string) (float64, bool) {
 		return 0, false
 	}
 	return x, true
+}
+
+// Hundredth returns the float nearest to a hundredth of the finite x, as x is written. Dividing would round twice, and make 0.9990000000000001 of 99.9.
+func Hundredth(x float64) float64 {
+	hundredth, _ := Number(strconv.FormatFloat(x, 'f', -1, 64) + "e-2")
+	return hundredth
 }
 
 func whole(text string) (int64, bool) {

@@ -20,6 +20,11 @@ const (
 // Normalize rewrites n into the one form that Decode expects for type t: keys in
 // their own spelling, short forms written out, unknown keys logged and removed.
 func (l *Log) Normalize(n *Node, t reflect.Type, tolerance Tolerance) {
+	l.normalize(n, t, nil, tolerance)
+}
+
+// normalize is told the shape of the object around n, or nil.
+func (l *Log) normalize(n *Node, t reflect.Type, outer *Shape, tolerance Tolerance) {
 	optional := t.Kind() == reflect.Pointer
 	t = Bare(t)
 	if !n.IsSet() || t == reflect.TypeFor[Node]() {
@@ -40,11 +45,11 @@ func (l *Log) Normalize(n *Node, t reflect.Type, tolerance Tolerance) {
 			n.Kind, n.Text, n.Items = List, "", []*Node{&only}
 		}
 		for _, item := range n.Items {
-			l.Normalize(item, t.Elem(), tolerance)
+			l.normalize(item, t.Elem(), outer, tolerance)
 		}
 	case kind == reflect.Map && n.Kind == Map:
 		for _, item := range n.Items {
-			l.Normalize(item, t.Elem(), tolerance)
+			l.normalize(item, t.Elem(), outer, tolerance)
 		}
 	case kind == reflect.Struct:
 		shape := ShapeOf(t)
@@ -56,20 +61,20 @@ func (l *Log) Normalize(n *Node, t reflect.Type, tolerance Tolerance) {
 			n.Put(shape.Short.Key, &value)
 		}
 		if n.Kind == Map {
-			l.normalizeKeys(n, shape, tolerance)
+			l.normalizeKeys(n, shape, outer, tolerance)
 		}
 	}
 }
 
-func (l *Log) normalizeKeys(n *Node, shape *Shape, tolerance Tolerance) {
+func (l *Log) normalizeKeys(n *Node, shape, outer *Shape, tolerance Tolerance) {
 	kept := make([]*Node, 0, len(n.Items))
 	for _, item := range n.Items {
 		f := shape.Field(item.Key)
 		if f == nil {
-			l.unknownKey(item, shape, tolerance)
+			l.unknownKey(item, shape, outer, tolerance)
 			continue
 		}
-		l.Normalize(item, f.Type, tolerance)
+		l.normalize(item, f.Type, shape, tolerance)
 		i := slices.IndexFunc(kept, func(o *Node) bool { return o.Key == f.Key })
 		switch {
 		case i < 0:
@@ -82,40 +87,4 @@ func (l *Log) normalizeKeys(n *Node, shape *Shape, tolerance Tolerance) {
 		}
 	}
 	n.Items = kept
-}
-
-func (l *Log) unknownKey(item *Node, shape *Shape, tolerance Tolerance) {
-	if tolerance == IgnoreUnknown || item.Key == "$schema" {
-		return
-	}
-	message, key := fmt.Sprintf("unknown key %.100q", item.Key), Fold(item.Key)
-	// A file may have millions of unknown keys, so only spellings of nearly the same length are compared.
-	candidates := slices.DeleteFunc(slices.Clone(shape.folded), func(s string) bool { return max(len(s)-len(key), len(key)-len(s)) > 2 })
-	nearest, edits := Nearest(key, candidates)
-	nearMiss := isNearMiss(key, nearest, edits)
-	if nearMiss {
-		message += fmt.Sprintf("; did you mean %q?", shape.Field(nearest).Key)
-	}
-	switch {
-	case tolerance == RefuseUnknown, tolerance == RefuseNearMiss && nearMiss:
-		l.Error(item, message)
-	case nearMiss:
-		l.Warn(item, message+" It is ignored")
-	default:
-		l.Warn(item, message+" is ignored")
-	}
-}
-
-// isNearMiss allows one slip in a short key and two in a long one. Two swapped letters are one slip.
-func isNearMiss(key, known string, edits int) bool {
-	a, b := []byte(key), []byte(known)
-	slices.Sort(a)
-	slices.Sort(b)
-	switch {
-	case known == "":
-		return false
-	case edits == 2:
-		return len(known) > 6 || slices.Equal(a, b)
-	}
-	return edits == 1 && len(known) > 2
 }

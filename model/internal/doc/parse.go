@@ -34,7 +34,7 @@ func ParseAll(file string, data []byte) ([]*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if max(bytes.Count(text, []byte(",")), bytes.Count(text, []byte("- ")), bytes.Count(text, []byte(":"))) > maxValues {
+	if countValues(text) > maxValues {
 		return nil, Problems{{File: file, Message: fmt.Sprintf("more than the limit of %d values", maxValues)}}
 	}
 	root, jsonErr := parseJSON(file, text)
@@ -51,6 +51,21 @@ func ParseAll(file string, data []byte) ([]*Node, error) {
 		return nil, syntaxProblem(file, "YAML", err)
 	}
 	return documents, nil
+}
+
+// countValues estimates, before any memory is spent on them, the values in a text from the marks that bring
+// one: commas and opening brackets in JSON; colons, and dashes or question marks that stand alone, in YAML's blocks.
+func countValues(text []byte) int {
+	var flow, block int
+	for i, c := range text {
+		switch {
+		case c == ',' || c == '[' || c == '{':
+			flow++
+		case c == ':', (c == '-' || c == '?') && i+1 < len(text) && text[i+1] <= ' ':
+			block++
+		}
+	}
+	return max(flow, block)
 }
 
 func opensAsJSON(text []byte) bool {

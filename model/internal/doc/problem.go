@@ -16,6 +16,8 @@ type Problem struct {
 	Line    int
 	Path    string
 	Message string
+	// IsWarning marks one that comes with errors because it may explain them, and is no error itself.
+	IsWarning bool
 }
 
 // Error returns "file:line: path: message", without the parts that are unknown.
@@ -40,15 +42,22 @@ func (ps Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Err returns ps in file order and without repeats, or nil if there are none.
+// Err returns ps in file order, errors first, and without repeats, or nil if there are none.
 func (ps Problems) Err() error {
 	if len(ps) == 0 {
 		return nil
 	}
 	slices.SortStableFunc(ps, func(a, b Problem) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
+		return cmp.Or(cmp.Compare(a.rank(), b.rank()), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 	})
 	return slices.Compact(ps)
+}
+
+func (p Problem) rank() int {
+	if p.IsWarning {
+		return 1
+	}
+	return 0
 }
 
 // A Log collects the errors and warnings about one tree.
@@ -104,18 +113,32 @@ func Nearest(word string, candidates []string) (nearest string, edits int) {
 	return nearest, edits
 }
 
+// IsNear reports whether word may be a misspelling of what Nearest returned for it.
+func IsNear(word, nearest string, edits int) bool {
+	word, nearest = Fold(word), Fold(nearest)
+	if word == "" || nearest == "" {
+		return false
+	}
+	return edits <= max(1, len(word)/3) || edits == 2 && (sameLetters(word, nearest) || len(word) > 2 && word[0] == nearest[0])
+}
+
 // Suggest returns the end of a message about an unknown word: the candidate that
-// was probably meant, or else the first few.
+// was probably meant, or else the candidates.
 func Suggest(word string, candidates []string) string {
 	if len(candidates) == 0 {
 		return ""
 	}
-	if nearest, edits := Nearest(word, candidates); edits <= max(1, (len(word)+1)/2) {
+	if nearest, edits := Nearest(word, candidates); IsNear(word, nearest, edits) {
 		return fmt.Sprintf("; did you mean %q?", nearest)
 	}
-	const shown = 12
-	if len(candidates) > shown {
-		return fmt.Sprintf("; known: %s and %d more", strings.Join(candidates[:shown], ", "), len(candidates)-shown)
+	return "; known: " + Enumerate(candidates)
+}
+
+// Enumerate joins words for a message. A format's own words always fit; of a user's many names it gives the first.
+func Enumerate(words []string) string {
+	const most, shown = 50, 30
+	if len(words) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(words[:shown], ", "), len(words)-shown)
 	}
-	return "; known: " + strings.Join(candidates, ", ")
+	return strings.Join(words, ", ")
 }

@@ -18,7 +18,7 @@ const (
 	MaxBytes = 64 << 20
 	MaxDepth = 100
 	// A value takes a few hundred bytes of memory while it is parsed, and may take two in a file.
-	maxValues = 5_000_000
+	maxValues = 2_000_000
 )
 
 // ReadFile returns the bytes of a file of at most MaxBytes. Its error is a Problems.

@@ -17,6 +17,7 @@ import (
 //	alias:"a,b"     other spellings
 //	default:"1"     the value when the key is absent
 //	enum:"a,b"      the words allowed
+//	hint:"text"     ends the error for a value that is none of those words
 //	short:"true"    a lone scalar in place of the struct is this key's value
 //	need:"true"     the key must be given
 //	min, max, above bounds on a number, for Log.Check
@@ -70,8 +71,9 @@ type Shape struct {
 	Fields   []*Field
 	Short    *Field
 	spelling map[string]*Field
-	folded   []string // all spellings
-	implied  []*Field // those that matter when absent
+	stems    map[string]*Field // of all spellings
+	folded   []string          // all spellings
+	implied  []*Field          // those that matter when absent
 }
 
 var shapes sync.Map // reflect.Type to *Shape
@@ -82,7 +84,7 @@ func ShapeOf(t reflect.Type) *Shape {
 	if s, ok := cached.(*Shape); ok {
 		return s
 	}
-	s := &Shape{spelling: map[string]*Field{}}
+	s := &Shape{spelling: map[string]*Field{}, stems: map[string]*Field{}}
 	s.add(t, nil)
 	shapes.Store(t, s)
 	return s
@@ -105,6 +107,7 @@ func (s *Shape) add(t reflect.Type, index []int) {
 		for _, spelling := range append([]string{f.Key}, f.Aliases()...) {
 			s.folded = append(s.folded, Fold(spelling))
 			s.spelling[spelling], s.spelling[Fold(spelling)] = f, f
+			s.stems[stem(Fold(spelling))] = cmp.Or(s.stems[stem(Fold(spelling))], f)
 		}
 		if f.Tag.Get("short") != "" {
 			s.Short = f

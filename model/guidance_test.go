@@ -1,0 +1,145 @@
+package model_test
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/misim/misim/model"
+)
+
+// Places in shop and steady after which a key can be added.
+const (
+	inService    = `"instances": 2`
+	inOperation  = `"demand": 10`
+	inDependency = `"operation": "get"`
+)
+
+func shopWith(place, entry string) string { return edit(shop, place, place+", "+entry) }
+
+func steadyWith(entry string) string { return edit(steady, `{`, `{`+entry+", ") }
+
+func TestAnotherFormOfAKeyIsANearMiss(t *testing.T) {
+	for _, c := range [][3]string{
+		{inDependency, "retries", "retry"},
+		{inDependency, "timeouts", "timeout"},
+		{inDependency, "hedging", "hedge"},
+		{inDependency, "circuit_breaking", "circuitBreaker"},
+		{inService, "autoscaling", "autoscaler"},
+		{inService, "rateLimiting", "rateLimit"},
+		{inOperation, "caching", "cache"},
+		{inOperation, "dependency", "dependencies"},
+	} {
+		files, want := inline(shopWith(c[0], strconv.Quote(c[1])+": 1"), ""), fmt.Sprintf("; did you mean %q?", c[2])
+		wantLines(t, refusalOf(t, files), "unknown key "+strconv.Quote(c[1])+want)
+		files.Dialect = model.MiSim4
+		wantLines(t, mustResolve(t, files).Warnings, "is ignored"+want)
+	}
+}
+
+func TestAnUnknownKeyIsToldWhereItBelongsOrWhatIsValid(t *testing.T) {
+	for _, c := range [][3]string{
+		{inOperation, "cpu", `"cpu" is ignored; valid here: name, demand, delay,`},
+		{inOperation, "timeout", `"timeout" belongs under "circuitBreaker" or under "dependencies"; valid here: name,`},
+		{inOperation, "retries", `"retry" belongs under "dependencies";`},
+		{inOperation, "instances", `"instances" belongs one level up;`},
+		{inService, "timeout", `"timeout" belongs under "policy";`},
+		{inService, "demand", `"demand" belongs under "operations";`},
+	} {
+		wantLines(t, mustResolve(t, inline(shopWith(c[0], strconv.Quote(c[1])+": 1"), "")).Warnings, c[2])
+	}
+	wantLines(t, mustResolve(t, inline(shop, steadyWith(`"warmup": 1`))).Warnings, `"warmup" belongs under "simulation_meta_data"`)
+}
+
+func TestAServiceWithoutOperationsGetsAWarning(t *testing.T) {
+	wantLines(t, mustResolve(t, inline(`{"services": [{"name": "a"}]}`, "")).Warnings, `a has no "operations"`)
+}
+
+func TestIgnoredKeysComeAfterTheErrorsThatTheyExplain(t *testing.T) {
+	problems := refusalOf(t, inline(edit(shop, `"operations"`, `"endpoints"`), steady))
+	wantLines(t, problems, `e.json:2: request_generators[0]: shop has no "operations"`, `a.json:2: microservices[shop].endpoints: unknown key`)
+	if len(problems) == 2 && (problems[0].IsWarning || !problems[1].IsWarning) {
+		t.Errorf("got %#v", problems)
+	}
+}
+
+func TestCallsThatNameOperationsPointToDependencies(t *testing.T) {
+	for _, value := range []string{`["db.get"]`, `"db.get"`, `{"service": "db"}`} {
+		wantLines(t, refusalOf(t, inline(shopWith(inOperation, `"calls": `+value), "")), `goes in "dependencies"`)
+	}
+}
+
+func TestAFileInTheOtherHalfsPlaceGetsOneError(t *testing.T) {
+	wantLines(t, refusalOf(t, inline(steady, shop)), "are -a and -e swapped?")
+	wantLines(t, refusalOf(t, inline(steady, "")), "a.json: this has no \"microservices\" and looks like an experiment")
+	wantLines(t, refusalOf(t, inline(shop, shop)), "e.json: this looks like an architecture")
+}
+
+func TestAWordThatIsNearNoneGetsTheWholeEnumeration(t *testing.T) {
+	wantLines(t, refusalOf(t, inline(shop, steadyWith(`"objectives": [{"metric": "speed", "max": 1}]`))),
+		"known: availability, success, p50, p90, p95, p99, p999, mean, recovery, wrong, backlog, age, drain, dead")
+}
+
+func TestAPathThatIsNearNoneLeadsOn(t *testing.T) {
+	for setting, want := range map[string]string{
+		"rps=400":              `nowhere; did you mean "request_generators[0].rps"?`,
+		"cart.instances=2":     `no service or key "cart"; did you mean "shop.instances" or "db.instances"?`,
+		"shop.buy.timeout=2s":  `; did you mean "shop.buy.dependencies[db.get].timeout"?`,
+		"db.get.instances=2":   `; did you mean "db.instances"?`,
+		"shop.buy.colour=1":    `after "shop.buy"; what can follow: name, demand,`,
+		"colour=1":             `datapoints, shop, db`,
+		"shpo.biy.demnad=1":    `the nearest valid one is "shop.buy.demand"`,
+		"shpo.colour=1":        `a path starts with one of`,
+		"generators[1].rsp.=1": `leads nowhere`,
+		"[.]=1":                `leads nowhere`,
+	} {
+		wantLines(t, refusalOf(t, inline(shop, steady), setting), want)
+	}
+}
+
+func TestABareLatencyBoundBeyondTheRunGetsAWarning(t *testing.T) {
+	for objective, want := range map[string][]string{
+		`"p99", "max": 300`:      {`objectives[0].max: 300 is in seconds, and so longer than the run of 10 s; for milliseconds write "300ms"`},
+		`"mean", "max": "11"`:    {`"11ms"`},
+		`"p99", "max": "300s"`:   nil,
+		`"p99", "max": 10`:       nil,
+		`"recovery", "max": 300`: nil,
+	} {
+		wantLines(t, mustResolve(t, inline(shop, steadyWith(`"objectives": [{"metric": `+objective+`}]`))).Warnings, want...)
+	}
+}
+
+func TestAPercentageIsTheFloatNearestToItsFraction(t *testing.T) {
+	for i := range 10_000 {
+		var share model.Share
+		var threshold model.Threshold
+		text := fmt.Appendf(nil, "%d.%02d%%", i/100, i%100)
+		want := float64(i) / 10_000 // one division of exact numbers rounds once
+		if share.UnmarshalText(text) != nil || threshold.UnmarshalText(text) != nil || float64(share) != want || float64(threshold) != want {
+			t.Fatalf("%s gives %v and %v, want %v", text, share, threshold, want)
+		}
+	}
+}
+
+func TestIdleFaultsAreToldWithoutSimulating(t *testing.T) {
+	architecture := edit(shopWith(inService, `"memory": 512`), inOperation, inOperation+`, "io": {"read": 1}`)
+	for fault, want := range map[string]string{
+		`"kill", "service": "db", "time": 10`:                     "the kill fault on db at 10 s will have no effect: the run ends at 10 s",
+		`"kill", "service": "db", "time": 9.9`:                    "",
+		`"loss", "service": "db", "rate": 0`:                      "its rate is 0",
+		`"memory", "service": "db"`:                               `declares no "memory"`,
+		`"memory", "service": "shop"`:                             "",
+		`"io", "service": "db"`:                                   `declares no "io"`,
+		`"io", "service": "shop"`:                                 "",
+		`"io", "service": "shop", "errors": {"write": "io"}`:      `declares no "io"`,
+		`"io", "service": "shop", "errors": {"read": "no_space"}`: `declares no "io"`,
+		`"io", "service": "shop", "errors": {"read": "hang"}`:     "",
+	} {
+		m := mustResolve(t, inline(architecture, steadyWith(`"faults": [{"kind": `+fault+`}]`)))
+		wantLines(t, m.Warnings)
+		if got := model.IdleFaults(m.Architecture, m.Experiment).Error(); (got == "") != (want == "") || !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", fault, got, want)
+		}
+	}
+}
