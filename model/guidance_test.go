@@ -143,3 +143,15 @@ func TestIdleFaultsAreToldWithoutSimulating(t *testing.T) {
 		}
 	}
 }
+
+func TestAFloodOfErrorsIsCutShort(t *testing.T) {
+	flood := "[" + strings.Repeat("1,", 20_000) + "]"
+	for _, files := range []model.Files{
+		inline(`{"services": `+flood+`}`, ""),
+		inline(shop, `{"duration": 1, "faults": `+flood+`, "generators": [{"loadFile": "x.csv"}]}`),
+	} {
+		if problems := refusalOf(t, files); len(problems) > 10_000 || !strings.Contains(problems.Error(), "too many errors") {
+			t.Errorf("got %d problems", len(problems))
+		}
+	}
+}

@@ -199,9 +199,13 @@ func (s *Source) Resolve(settings ...Setting) (*Model, error) {
 			expandPreset(experiment, generator)
 		}
 		experiment.Decode(experiment.Root, reflect.ValueOf(m.Experiment).Elem())
-		s.loadFiles.schedule(experiment, m.Experiment.Generators)
+		if !experiment.GaveUp() {
+			s.loadFiles.schedule(experiment, m.Experiment.Generators)
+		}
 	}
-	validate(m, architecture, experiment)
+	if !architecture.GaveUp() && !experiment.GaveUp() {
+		validate(m, architecture, experiment)
+	}
 	if len(s.errors)+len(architecture.Errors)+len(experiment.Errors) > 0 {
 		return nil, slices.Concat(s.errors, architecture.Errors, experiment.Errors, s.ignoredKeys).Err()
 	}

@@ -23,7 +23,7 @@ func (l *Log) Decode(n *Node, v reflect.Value) { l.decode(n, v, &unbounded) }
 
 // decode passes the bounds of a key on to all that is within it, unless that has its own.
 func (l *Log) decode(n *Node, v reflect.Value, bounds *Bounds) {
-	if !n.IsSet() {
+	if !n.IsSet() || l.GaveUp() {
 		return
 	}
 	if v.Kind() == reflect.Pointer {

@@ -71,6 +71,12 @@ type Log struct {
 
 // Error records that n cannot be used. A default that was filled into many places is blamed once.
 func (l *Log) Error(n *Node, message string) {
+	if l.GaveUp() {
+		return
+	}
+	if len(l.Errors) == mostErrors-1 {
+		message = "too many errors; what follows is not checked"
+	}
 	if n != nil && n.filled && slices.ContainsFunc(l.Errors[:min(len(l.Errors), full)], func(p Problem) bool {
 		return p.File == n.File && p.Line == n.Line && p.Message == message
 	}) {
@@ -78,6 +84,11 @@ func (l *Log) Error(n *Node, message string) {
 	}
 	l.Errors = append(l.Errors, l.Problem(n, message))
 }
+
+// GaveUp reports whether there are so many errors that looking for more would only cost memory.
+func (l *Log) GaveUp() bool { return len(l.Errors) >= mostErrors }
+
+const mostErrors = 10_000
 
 // Warn records that n may not do what its author meant.
 func (l *Log) Warn(n *Node, message string) { l.Warnings = append(l.Warnings, l.Problem(n, message)) }
