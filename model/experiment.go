@@ -177,7 +177,7 @@ type Objective struct {
 	Name string `json:"name,omitempty"`
 	// What is measured. Of requests: the share answered (availability), answered in full (success) or answered wrongly,
 	// a percentile or the mean of latency, or the seconds to recover from the last fault. Of queues: the largest backlog,
-	// the greatest age of a waiting message, the seconds to drain after the last fault, or the dead letters.
+	// the greatest age of a message, the seconds to drain after the last fault, or the dead letters.
 	Metric string `json:"metric" need:"true" enum:"availability,success,p50,p90,p95,p99,p999,mean,recovery,wrong,backlog,age,drain,dead"`
 	// Judges only this entry operation or queue, written "service.operation".
 	Operation string `json:"operation,omitempty" alias:"queue"`

@@ -42,9 +42,9 @@ func (r *run) resize(s *service, change int) {
 		r.launch(s, r.newSeats(s, change, nil))
 	}
 	if change < 0 {
-		spare := only(s.instances, starting, running)
+		spare := slices.DeleteFunc(only(s.instances, starting, running), func(at *instance) bool { return !at.holdsSeat() })
 		slices.Reverse(spare)
 		slices.SortStableFunc(spare, func(a, b *instance) int { return cmp.Or(int(a.state)-int(b.state), a.Open-b.Open) })
-		r.retire(spare[:min(-change, len(spare))])
+		r.vacate(s, spare[:min(-change, len(spare))])
 	}
 }

@@ -50,7 +50,7 @@ func (b *builder) build(a *model.Architecture, e *model.Experiment) {
 }
 
 func (b *builder) addService(config *model.Service, sites []model.Node) {
-	s := &service{index: int32(len(b.services)), serviceRest: &serviceRest{name: config.Name, config: config, fleet: fleet{sites: sites}}}
+	s := &service{index: int32(len(b.services)), serviceRest: &serviceRest{name: config.Name, config: config, fleet: fleet{sites: sites, awaited: map[*seat]bool{}}}}
 	s.balancer = patterns.NewBalancer(config.Balancer, kernel.Random(b.seed, "balancer", s.name))
 	s.picky = s.balancer.NeedsBacklog()
 	b.services, b.named[s.name] = append(b.services, s), s

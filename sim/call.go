@@ -80,6 +80,7 @@ const (
 	// An attempt, at the caller and on the wire.
 	inBulkheadLine
 	inPoolLine
+	pausedSending
 	outbound
 	resendingCall
 	// An attempt at its instance, or a group.

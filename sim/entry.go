@@ -19,6 +19,8 @@ type entry struct {
 	tally     tally
 	recent    *recent // nil without series
 	watchers  []watcher
+	// The requests that ended from the warm-up, and those after it that ended before the first fault.
+	warming, calm successes
 }
 
 // A watcher is told of each request that is sent after the warm-up: at its start, and at its end or the run's.
@@ -66,6 +68,9 @@ func (e *entry) noteEnded(r *run, root *call) {
 		r.observer.Ended(Request{e.operation.service.name, e.operation.name, root.sent, r.Now(), root.result.status.outcome()})
 	}
 	if root.sent < r.warmup && e.probe == nil {
+		if !r.disturbed {
+			e.warming.note(root.result)
+		}
 		return
 	}
 	if root.span != nil || root.result.status != succeeded {

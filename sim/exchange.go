@@ -61,7 +61,7 @@ func (r *run) beginExchange(e *exchange) {
 
 func (r *run) beginRound(e *exchange) {
 	if e.instance != nil && e.instance.paused {
-		r.hold(&e.call, backingOff)
+		r.hold(e.instance, &e.call, backingOff)
 		return
 	}
 	e.phase, e.copies = attempting, 0
@@ -115,7 +115,7 @@ func (r *run) connect(c *call) {
 func (r *run) hedge(e *exchange) {
 	switch {
 	case e.instance != nil && e.instance.paused:
-		r.hold(&e.call, attempting)
+		r.hold(e.instance, &e.call, attempting)
 	case e.spend():
 		e.route.counts.hedges++
 		r.attempt(e)

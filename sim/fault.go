@@ -61,6 +61,7 @@ func (f *fault) lingers() bool {
 
 func (r *run) beginFault(f *fault) {
 	f.began = true
+	r.noteCalm()
 	f.random = kernel.Random(r.seed, "fault", f.stream)
 	if f.lingers() || f.Kind == model.LoadFault || f.Kind == model.KillFault && f.whole() && (f.Duration != nil || f.Node != "" || f.Zone != "") {
 		r.active = append(r.active, f)
@@ -83,7 +84,8 @@ func (r *run) beginFault(f *fault) {
 	default:
 		r.afflict(f)
 	}
-	if f.touched = f.touched || f.count > 0; f.Duration == nil || (f.Time+*f.Duration).Std() >= r.end {
+	f.touched = f.touched || f.count > 0
+	if r.disturbed = r.disturbed || f.touched; f.Duration == nil || (f.Time+*f.Duration).Std() >= r.end {
 		r.markDisturbance(f)
 	}
 }
@@ -99,14 +101,17 @@ func (f *fault) number(n, otherwise int) int {
 	return otherwise
 }
 
+func (r *run) scope(f *fault) []*service {
+	if f.service != nil {
+		return []*service{f.service}
+	}
+	return r.services
+}
+
 // choose returns the instances that a fault hits as it begins.
 func (r *run) choose(f *fault) []*instance {
-	services := r.services
-	if f.service != nil {
-		services = []*service{f.service}
-	}
 	var chosen []*instance
-	for _, s := range services {
+	for _, s := range r.scope(f) {
 		for _, at := range s.instances {
 			if f.covers(s, at.seat.site) && (f.whole() || at.state == running) {
 				chosen = append(chosen, at)
@@ -124,7 +129,7 @@ func (r *run) choose(f *fault) []*instance {
 
 func (r *run) beginKill(f *fault) {
 	victims := r.choose(f)
-	f.count = len(victims)
+	f.count = len(victims) + r.keepDown(f)
 	wanted := only(victims, starting, running)
 	if f.Graceful != nil && *f.Graceful {
 		r.retire(wanted)
@@ -133,12 +138,35 @@ func (r *run) beginKill(f *fault) {
 	}
 	if f.Duration != nil && !f.Restart {
 		for _, at := range wanted {
-			at.service.fleet.awaited++
+			if at.holdsSeat() {
+				at.service.fleet.awaited[at.seat] = true
+			}
 		}
 		f.hit = append(f.hit, wanted...)
 		return
 	}
 	r.restart(slices.DeleteFunc(wanted, func(at *instance) bool { return !f.Restart && at.service.config.Restart == nil }))
+}
+
+// keepDown applies a kill of everything to the seats that are empty for now, and returns their number.
+// If the kill has an end, holder keeps them waiting for it.
+func (r *run) keepDown(f *fault) (n int) {
+	if !f.whole() || f.Restart {
+		return 0
+	}
+	for _, s := range r.scope(f) {
+		forGood := f.Duration == nil && f.Node == "" && f.Zone == "" && s.config.Restart == nil
+		for place := range s.fleet.awaited {
+			if !f.covers(s, place.site) {
+				continue
+			}
+			if n++; forGood {
+				place.vacated = true
+				delete(s.fleet.awaited, place)
+			}
+		}
+	}
+	return n
 }
 
 // afflict puts instances in a fault's condition.
@@ -151,7 +179,7 @@ func (r *run) afflict(f *fault) {
 	f.delay = stats.NewSampler(f.Delay, r.seed, "fault delay", f.stream)
 	f.onLinks = f.Kind == model.LatencyFault || f.Kind == model.LossFault || f.Kind == model.PartitionFault ||
 		f.Kind == model.ErrorsFault && f.actsOn(true)
-	if f.onLinks {
+	if f.needsCare() {
 		r.linkFaults++
 	}
 	for _, at := range r.choose(f) {
@@ -163,6 +191,9 @@ func (r *run) afflict(f *fault) {
 		r.applyFaults(at)
 	}
 }
+
+// needsCare reports whether messages must take the careful path while the fault lasts.
+func (f *fault) needsCare() bool { return f.onLinks || f.Kind == model.PauseFault }
 
 func (r *run) infect(at *instance, f *fault) {
 	at.faults = append(at.faults, f)
@@ -183,14 +214,14 @@ func (r *run) endFault(f *fault) {
 	isThis := func(o *fault) bool { return o == f }
 	f.ended = r.Now()
 	r.active = slices.DeleteFunc(r.active, isThis)
-	if f.onLinks {
+	if f.needsCare() {
 		r.linkFaults--
 	}
 	switch f.Kind {
 	case model.LoadFault:
 		r.retuneGenerators(f)
 	case model.StartFault:
-		r.retire(only(f.hit, starting, running))
+		r.vacate(f.service, f.hit)
 	case model.KillFault:
 		r.replace(f.hit)
 	default:

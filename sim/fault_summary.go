@@ -67,17 +67,12 @@ func (f *fault) share() float64 {
 
 // futility says why a fault could have no effect, or returns "".
 func (r *run) futility(f *fault) string {
-	in := func(test func(*service) bool) bool {
-		if f.service != nil {
-			return test(f.service)
-		}
-		return slices.ContainsFunc(r.services, test)
-	}
+	in := func(test func(*service) bool) bool { return slices.ContainsFunc(r.scope(f), test) }
 	switch {
 	case !f.began:
 		return "it begins after the run has ended"
 	case !f.touched && f.Kind == model.LoadFault:
-		return "no generator sends to its target"
+		return "no generator sends to its target while it lasts"
 	case !f.touched:
 		return "no instance matched it"
 	case f.share() == 0:
@@ -105,6 +100,10 @@ func (f *fault) meetsIO(s *service) bool {
 
 func (f *fault) meetsRoute(rt *route) bool {
 	probe := call{route: rt}
+	if rt.queue != nil { // publishing crosses no link, and a delivery has no peer
+		probe.route = rt.queue.route
+		rt = probe.route
+	}
 	return (f.service == nil || f.service == rt.target.service) && f.concerns(&probe, false) ||
 		rt.source != nil && (f.service == nil || f.service == rt.source.service) && f.concerns(&probe, true)
 }

@@ -38,6 +38,8 @@ func TestInstancesComeAndGoAsFaultsSay(t *testing.T) {
 		{"", "{kind: rollout, " + s + "time: 10, maxSurge: 2, maxUnavailable: 0}", "0:4 15:6 15:4 20:6 20:4"},
 		{"restart: {}", "{kind: kill, " + s + "time: 10}, {kind: kill, " + s + "time: 20}", "0:4 10:0 15:4 20:0 35:4"},
 		{"restart: {}", "{kind: kill, " + s + "time: 10, instances: 1}, {kind: kill, " + s + "time: 20, instances: 1, pick: newest}", "0:4 10:3 15:4 20:3 35:4"},
+		{"", "{kind: kill, " + s + "time: 10, duration: 10}, {kind: kill, " + s + "time: 15}", "0:4 10:0"},
+		{"", "{kind: start, " + s + "time: 10, duration: 30}, {kind: kill, " + s + "time: 20, restart: true}", "0:4 15:5 20:0 25:5 40:4"},
 		{"memory: 512, instances: 1", "{kind: memory, " + s + "time: 10, duration: 30, size: 600}", "0:1 10:0 15:1 15:0 30:1 30:0 55:1"},
 		{"memory: 512", "{kind: memory, " + s + "time: 10, size: 500}", "0:4"},
 	} {
@@ -126,6 +128,7 @@ func TestIOErrorsAddUpOverTheCallsOfARequest(t *testing.T) {
 func TestAFaultWithoutEffectSaysSo(t *testing.T) {
 	for fault, reason := range map[string]string{
 		"{kind: memory, microservice: db, time: 1}":                       `no "memory"`,
+		"{kind: load, time: 0, duration: 0, factor: 2}":                   "no generator",
 		"{kind: io, microservice: db, time: 1}":                           `no "io"`,
 		"{kind: kill, microservice: db, time: 99}":                        "after the run",
 		"{kind: load, microservice: db, time: 1, factor: 2}":              "no generator",
@@ -145,4 +148,33 @@ func TestTheAutoscalerFollowsTheHPAsFormulaAndHoldsBeforeScalingDown(t *testing.
 	if want := "0:2 25:4 420:1"; got != want {
 		t.Errorf("%s, want %s", got, want)
 	}
+}
+
+func TestOverlappingFaultsLeaveAsManyInstancesAsThereWere(t *testing.T) {
+	const rollout = "{kind: rollout, microservice: s, time: 10, maxSurge: 2, maxUnavailable: 0}, "
+	for _, other := range []string{
+		"rollout, time: 12", "kill, time: 12, duration: 3", "kill, time: 12, instances: 1, duration: 30", "kill, time: 12, restart: true",
+		"start, time: 0, instances: 2, duration: 40", "start, time: 0, instances: 2, duration: 22", "memory, time: 12, duration: 20",
+	} {
+		changes, r := fleet(t, queue("instances: 4, startup: 5, memory: 100", "0.1"), "200", poisson(1)+"\nfaults: ["+rollout+"{microservice: s, kind: "+other+"}]")
+		if !strings.HasSuffix(changes, ":4") || r.Faults[0].Duration == nil {
+			t.Errorf("%s: %s", other, changes)
+		}
+	}
+}
+
+func TestTheAutoscalerLeavesARolloutsSurgeAlone(t *testing.T) {
+	changes, r := fleet(t, queue("startup: 20, autoscaler: {max: 10, hold: 0}", "0.01"), "100", poisson(10)+
+		"\nfaults: [{kind: rollout, microservice: s, time: 10, maxUnavailable: 0}]")
+	if changes != "0:1 30:2 30:1" || r.Total.Failed > 0 {
+		t.Errorf("%s, and %d failures", changes, r.Total.Failed)
+	}
+}
+
+func TestAPausedCallerSendsNothing(t *testing.T) {
+	const pause = "faults: [{kind: pause, microservice: app, time: 0.5, duration: 10}]"
+	r := simulate(t, leaves("dependencies: [{operation: c, timeout: 1, fallback: {operation: a}}]"), "20", once+pause)
+	equal(t, "the time with a fallback", r.Total.Latency.Mean, 11.5)
+	r = simulate(t, leaves("dependencies: [{operation: a, repeat: 3}]"), "20", once+pause, "app.pools=[{service: leaf, size: 1}]")
+	equal(t, "the time with a pool", r.Total.Latency.Mean, 12.5)
 }

@@ -95,7 +95,7 @@ func (q *inquiry) backlogs() {
 		if peaks.age <= overdueAfter {
 			continue
 		}
-		text := fmt.Sprintf("The queue of %s reached %s at %s, and one waited %s", op.fullName(),
+		text := fmt.Sprintf("The queue of %s reached %s at %s, and one grew %s old", op.fullName(),
 			plural(s.MaxBacklog, "message"), moment(seconds(peaks.backlogAt)), duration(s.MaxAge))
 		if s.Drain == nil || !queue.drain.disturbed && queue.age() > overdueAfter {
 			text += fmt.Sprintf("; it had not drained at the end, with %s left", count(s.Backlog))

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 )
@@ -30,9 +31,7 @@ func (q *inquiry) recoveries() {
 			harmful = append(harmful, i)
 		}
 	}
-	if slices.ContainsFunc(q.faults, func(f *fault) bool { return f.touched }) {
-		q.collapse()
-	}
+	q.collapse()
 	harmful = slices.DeleteFunc(harmful, func(i int) bool {
 		f := &q.summary.Faults[i]
 		return f.Recovery == nil || f.Duration == nil && *f.Recovery == 0
@@ -86,15 +85,17 @@ func (q *inquiry) settling(f *fault, summary *Fault) string {
 
 // collapse says so if the system stayed down after the last fault, in a run that went on long enough to tell.
 func (q *inquiry) collapse() {
-	first, last := q.disturbances()
-	i := slices.IndexFunc(q.faults, func(f *fault) bool { return f.touched && f.settled() == last })
-	after := q.timeline.between(last, q.end)
-	if f := &q.summary.Faults[i]; f.Recovery == nil && q.end-last >= recoveryHold && after.hurt() > 0 {
+	_, last := q.disturbances()
+	if last == nil {
+		return
+	}
+	f, after := &q.summary.Faults[slices.Index(q.faults, last)], q.timeline.between(last.settled(), q.end)
+	if f.Recovery == nil && q.end-last.settled() >= recoveryHold && after.hurt() > 0 {
 		text := fmt.Sprintf("The system did not recover: after %s, %s of requests succeeded",
-			q.settling(q.faults[i], f), percent(float64(after.succeeded)/float64(after.sent)))
-		if before := q.timeline.between(0, first); before.sent > 0 {
-			text += ", against " + percent(float64(before.succeeded)/float64(before.sent)) + " before any fault"
+			q.settling(last, f), percent(float64(after.succeeded)/float64(after.sent)))
+		if level := calmLevel(q.entries); !math.IsNaN(level) {
+			text += ", against " + percent(level) + " before any fault"
 		}
-		q.add("collapse", f.Service, seconds(last), text)
+		q.add("collapse", f.Service, seconds(last.settled()), text)
 	}
 }

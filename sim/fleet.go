@@ -12,7 +12,7 @@ type fleet struct {
 	sites   []model.Node
 	started int // ever
 	running int
-	awaited int // replacements that have yet to be started
+	awaited map[*seat]bool // those whose replacements have yet to be started
 	kills   int64
 	// The fewest and the most that have run since the warm-up.
 	fewest, most int
@@ -28,11 +28,11 @@ type fleet struct {
 	vacant  time.Duration // until when there is no primary
 }
 
-// size returns the instances that run or are on their way.
+// size returns the seats in which an instance runs or is on its way.
 func (s *service) size() int {
-	n := s.fleet.awaited
+	n := len(s.fleet.awaited)
 	for _, at := range s.instances {
-		if at.state <= running {
+		if at.state <= running && at.holdsSeat() {
 			n++
 		}
 	}

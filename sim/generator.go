@@ -70,7 +70,8 @@ func (r *run) retuneGenerators(changed *fault) {
 		if !changed.loads(g) {
 			continue
 		}
-		changed.touched, g.factor = true, g.base
+		overlaps := changed.Time.Std() < g.stop && (changed.Duration == nil || changed.Time+*changed.Duration > g.config.Start)
+		changed.touched, g.factor = changed.touched || overlaps, g.base
 		for _, f := range r.active {
 			if f.loads(g) {
 				g.factor *= *f.Factor

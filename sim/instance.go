@@ -56,6 +56,9 @@ type instanceRest struct {
 // review follows a change to what plain sums up.
 func (at *instance) review() { at.plain = len(at.faults) == 0 && at.coldUntil == 0 && at.cores == nil }
 
+// holdsSeat reports whether the instance is the one that would be replaced if it died.
+func (at *instance) holdsSeat() bool { return at.seat.occupant == at && !at.seat.vacated }
+
 // operationState is what an instance keeps for one of its operations.
 type operationState struct {
 	guard     *breaker
@@ -66,7 +69,9 @@ type operationState struct {
 // A seat is an instance's place, and what its replacements inherit.
 type seat struct {
 	site     model.Node
-	restarts int // in a row
+	occupant *instance // the newest to be started in it; during a rollout, an older one may still run
+	vacated  bool      // it is no longer wanted
+	restarts int       // in a row
 	faults   []*fault
 }
 
@@ -74,6 +79,8 @@ func (r *run) newInstance(s *service, place *seat) *instance {
 	config := s.config
 	at := &instance{instanceRest: &instanceRest{service: s, seat: place, number: s.fleet.started, born: r.Now(), operations: make([]operationState, s.stateful)}}
 	s.fleet.started++
+	place.occupant = at
+	delete(s.fleet.awaited, place)
 	at.cpu = cpu{cores: float64(config.Cores), updated: r.Now()}
 	at.cpu.timer.Handler = &at.cpu
 	at.workers, at.cores = serverGates(config)

@@ -133,6 +133,15 @@ func (r *run) retire(leaving []*instance) {
 	}
 }
 
+// vacate gives up the seats of some instances of a service, and retires whatever is in them by now.
+func (r *run) vacate(s *service, former []*instance) {
+	for _, at := range former {
+		at.seat.vacated = true
+		delete(s.fleet.awaited, at.seat)
+	}
+	r.retire(slices.DeleteFunc(only(s.instances, starting, running), func(at *instance) bool { return !at.seat.vacated }))
+}
+
 // shutDown ends a draining instance whose last call has been answered.
 func (r *run) shutDown(at *instance) {
 	r.bury(at)
@@ -162,6 +171,9 @@ func (r *run) bury(at *instance) {
 func (r *run) restart(victims []*instance) {
 	waiting := map[time.Duration][]*instance{}
 	for _, at := range victims {
+		if !at.holdsSeat() {
+			continue
+		}
 		s, config := at.service, at.service.config.Restart
 		if config == nil {
 			config = &model.Restart{Backoff: model.Seconds(10), MaxBackoff: model.Seconds(300), Reset: model.Seconds(600)}
@@ -170,7 +182,7 @@ func (r *run) restart(victims []*instance) {
 			at.seat.restarts = 0
 		}
 		at.seat.restarts++
-		s.fleet.awaited++
+		s.fleet.awaited[at.seat] = true
 		delay := patterns.RestartDelay(config, at.seat.restarts)
 		if waiting[delay] = append(waiting[delay], at); len(waiting[delay]) == 1 {
 			r.calendar.After(delay, func() { r.replace(waiting[delay]) })
@@ -186,11 +198,14 @@ func (r *run) replace(gone []*instance) {
 		var seats []*seat
 		displaced := 0
 		for _, at := range group {
+			if !at.holdsSeat() {
+				continue
+			}
 			if f := r.holder(at); f != nil {
 				f.hit = append(f.hit, at)
 				continue
 			}
-			if s.fleet.awaited--; r.siteLost(s, at.seat.site) {
+			if delete(s.fleet.awaited, at.seat); r.siteLost(s, at.seat.site) {
 				displaced++
 			} else {
 				seats = append(seats, at.seat)

@@ -83,6 +83,8 @@ func (r *run) dispatchWithCare(c *call) {
 		}
 	}
 	switch from := c.caller(); {
+	case from != nil && from.paused:
+		r.hold(from, c, pausedSending)
 	case c.route.queue != nil: // it would not have come here if there were room
 		r.bounce(c, s.failure(rejected))
 	case from != nil && from.injectsError(c, true):

@@ -2,10 +2,10 @@ package sim
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/misim/misim/model"
-	"github.com/misim/misim/sim/internal/kernel"
 )
 
 // A judge returns an objective's verdict, all but Met, once the run is over.
@@ -36,11 +36,13 @@ func (r *run) planObjective(o *model.Objective) judge {
 }
 
 func (r *run) watchEntries(o *model.Objective, w watcher) {
-	for _, e := range r.entries {
-		if o.Operation == "" || o.Operation == e.operation.fullName() {
-			e.watchers = append(e.watchers, w)
-		}
+	for _, e := range r.entriesOf(o) {
+		e.watchers = append(e.watchers, w)
 	}
+}
+
+func (r *run) entriesOf(o *model.Objective) []*entry {
+	return slices.DeleteFunc(slices.Clone(r.entries), func(e *entry) bool { return o.Operation != "" && o.Operation != e.operation.fullName() })
 }
 
 func (r *run) judgeRecovery(o *model.Objective, t *timeline) Verdict {
@@ -50,11 +52,11 @@ func (r *run) judgeRecovery(o *model.Objective, t *timeline) Verdict {
 		return Verdict{Objective: *o, Reason: nothingToJudge}
 	}
 	v := Verdict{Objective: *o, Value: new(0.0), Degraded: float64(all.degraded) / float64(all.sent)}
-	if first, last := r.disturbances(); first != kernel.Never {
-		v.Value = known(newRecovery(t, first).after(last))
+	if _, last := r.disturbances(); last != nil {
+		v.Value = known(r.newRecovery(t, r.entriesOf(o)).after(last))
 	}
 	if v.Value == nil {
-		v.Reason = "success did not hold at its earlier level for 10 s before the run ended"
+		v.Reason = "success did not come back to its earlier level and stay there"
 	}
 	return v
 }

@@ -54,3 +54,32 @@ func TestRecoveryCountsFromTheEndOfTheLastFault(t *testing.T) {
 		t.Errorf("a lasting hang recovered after %v s", *never)
 	}
 }
+
+func TestRecoveryIsJudgedAgainstRequestsThatEndedBeforeTheFault(t *testing.T) {
+	const recovery = "{metric: recovery, max: 5}"
+	if v := judge(t, pair("delay: 1", ""), "60, warmup: 10", "{kind: kill, microservice: db, time: 10.5}", recovery); v[0].Met {
+		t.Error("a service that is dead for good has recovered")
+	}
+	if v := judge(t, pair("delay: 1", ""), "60, warmup: 30", "{kind: kill, microservice: db, time: 5, duration: 5}", recovery); !v[0].Met {
+		t.Error("an outage in the warm-up had no recovery")
+	}
+	if v := judge(t, pair("errorRate: 0.2", ""), "200, warmup: 100", "{kind: cpu, microservice: db, time: 100, duration: 1}", "{metric: recovery, max: 30}"); !v[0].Met {
+		t.Error("the usual errors were held against a harmless fault")
+	}
+}
+
+func TestASlowCollapseUnderALastingFaultIsNoRecovery(t *testing.T) {
+	// The queue grows by 50 ms a second, and passes the timeout after 20 s.
+	v := simulate(t, pair("demand: 52.5ms", "timeout: 1"), "100", steady("10")+
+		"faults: [{kind: cpu, microservice: db, time: 10}]\nobjectives: [{metric: recovery, max: 5}]", "db.scheduler=fifo").Objectives
+	if v[0].Value != nil {
+		t.Errorf("it recovered after %v s", *v[0].Value)
+	}
+}
+
+func TestAHungConsumerMissesAgeAndDrain(t *testing.T) {
+	v := judge(t, pair("demand: 1ms, consumer: 1000", "async: true"), "60", "{kind: pause, microservice: db, time: 10}", "{metric: age, max: 5}, {metric: drain, max: 5}")
+	if equal(t, "the age", *v[0].Value, 50); v[1].Value != nil {
+		t.Errorf("it drained in %v s", *v[1].Value)
+	}
+}

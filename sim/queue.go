@@ -19,7 +19,9 @@ type queue struct {
 	again   kernel.Ring[redelivery]
 	waiting int64 // in both
 	timer   kernel.Timer
-	turn    int // the instance to offer the next message to
+	// oldestOpen is the age of the oldest message that is being worked on, as of the last noteQueues.
+	oldestOpen time.Duration
+	turn       int // the instance to offer the next message to
 
 	peaks []*queuePeaks // the first is of the whole run
 	drain drainWatch
@@ -53,7 +55,7 @@ func (q *queue) publish() bool {
 	q.counts.Published++
 	q.counts.Backlog++
 	q.addWaiting(1)
-	q.note()
+	q.note(0)
 	q.wake()
 	return true
 }
@@ -73,7 +75,7 @@ func (q *queue) addWaiting(n int64) {
 // Fire delivers messages while there are consumers for them, redeliveries first.
 func (q *queue) Fire() {
 	r := q.run
-	q.note()
+	q.note(0)
 	for !r.Halted() {
 		due := q.again.Len() > 0 && q.again.First().due <= r.Now()
 		if !due && q.fresh.Len() == 0 {
@@ -117,6 +119,7 @@ func (q *queue) freeConsumer() *instance {
 
 func (q *queue) ended(c *call) {
 	c.instance.operations[q.route.target.slot].consuming--
+	q.note(q.run.Now() - c.sent)
 	switch limit := q.config.Deliveries; {
 	case c.result.status != failed:
 		q.counts.Consumed++
@@ -162,13 +165,38 @@ func (p *queuePeaks) covers(now time.Duration) bool { return p.from <= now && no
 func (q *queue) watch(from, to time.Duration) *queuePeaks {
 	p := &queuePeaks{from: from, to: to}
 	q.peaks = append(q.peaks, p)
-	q.run.calendar.At(from, q.note)
-	q.run.calendar.At(to, q.note)
+	if from > 0 {
+		q.run.calendar.At(from, q.run.noteQueues)
+	}
+	q.run.calendar.At(to, q.run.noteQueues)
 	return p
 }
 
-func (q *queue) note() {
-	now, age := q.run.Now(), q.age()
+// findOpenMessages brings oldestOpen up to date in every queue. It searches all open calls, so it is for rare occasions.
+func (r *run) findOpenMessages() {
+	if len(r.queues) == 0 {
+		return
+	}
+	for _, q := range r.queues {
+		q.oldestOpen = 0
+	}
+	r.store.each(func(c *call) {
+		if q, ok := c.route.origin.(*queue); ok && c.flags&isRoot != 0 {
+			q.oldestOpen = max(q.oldestOpen, r.Now()-c.sent)
+		}
+	})
+}
+
+func (r *run) noteQueues() {
+	r.findOpenMessages()
+	for _, q := range r.queues {
+		q.note(q.oldestOpen)
+	}
+}
+
+// note takes the present state into the peaks, with the age of a message that is being worked on.
+func (q *queue) note(open time.Duration) {
+	now, age := q.run.Now(), max(q.age(), open)
 	for _, p := range q.peaks {
 		if !p.covers(now) {
 			continue
@@ -205,6 +233,8 @@ func (q *queue) drained() float64 {
 	case !w.disturbed:
 		return 0
 	case q.waiting > 0 && open > w.longest && open > time.Second:
+		return nan
+	case q.oldestOpen > max(overdueAfter, 2*q.route.target.counts.longest) && q.oldestOpen > q.age(): // a consumer hangs
 		return nan
 	}
 	return seconds(w.longest)

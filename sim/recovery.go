@@ -13,65 +13,115 @@ const (
 	recoveryHold   = 10 * time.Second
 )
 
+// successes counts requests that have ended.
+type successes struct{ ended, succeeded int64 }
+
+func (s *successes) note(how result) {
+	if s.ended++; how.status == succeeded {
+		s.succeeded++
+	}
+}
+
+func (s *successes) add(o successes) { s.ended, s.succeeded = s.ended+o.ended, s.succeeded+o.succeeded }
+
+// noteCalm is called as a fault begins. Requests that are open then may yet be its victims, and tell nothing of the calm.
+func (r *run) noteCalm() {
+	if r.disturbed {
+		return
+	}
+	for _, e := range r.entries {
+		counted := e.tally.outcomes()
+		e.calm = successes{counted.Succeeded + counted.Degraded + counted.Failed, counted.Succeeded}
+	}
+}
+
+// calmLevel returns the share of requests that succeeded before the first fault, or NaN if none had ended.
+// The warm-up counts where there are too few requests without it.
+func calmLevel(entries []*entry) float64 {
+	const enough = 100
+	var calm, warming successes
+	for _, e := range entries {
+		calm.add(e.calm)
+		warming.add(e.warming)
+	}
+	if calm.ended < enough {
+		calm.add(warming)
+	}
+	return float64(calm.succeeded) / float64(calm.ended)
+}
+
 // A recovery tells how long success took to come back after any moment.
 type recovery struct {
 	timeline *timeline
+	warmup   time.Duration
 	// next holds, for each slot, the first at or after it from which success holds, or -1.
 	next []int32
+	// relapsed says that success was lost again for the last 10 s of the run or more.
+	relapsed bool
 }
 
-// newRecovery judges a closed timeline against its level before the first fault, or against full success without one.
+// newRecovery judges the closed timeline of some entries against their calm level, or against full success without one.
 // Every request that did not succeed counts against, an unfinished one too: a hang is no recovery.
-func newRecovery(t *timeline, firstFault time.Duration) *recovery {
-	level := 1.0
-	if before := t.sum(0, int(min(firstFault, t.end)/t.step)); before.sent > 0 {
-		level = float64(before.succeeded) / float64(before.sent)
+func (r *run) newRecovery(t *timeline, entries []*entry) *recovery {
+	level := calmLevel(entries)
+	if math.IsNaN(level) {
+		level = 1
+	}
+	// clearlyBelow allows a stretch to be as unlucky as stretches were before.
+	clearlyBelow := func(succeeded, of int64) bool {
+		n := float64(of)
+		return float64(succeeded) < (level-recoveryMargin-1e-9)*n-3*math.Sqrt(n*level*(1-level))
 	}
 	hold, second := max(int(recoveryHold/t.step), 1), max(int(time.Second/t.step), 1)
 	holds := func(from int) bool {
 		if all := t.sum(from, from+hold); all.sent == 0 || float64(all.succeeded) < (level-recoveryMargin-1e-9)*float64(all.sent) {
 			return false
 		}
-		// The average must not hide a bad second, but a second may be as unlucky as seconds were before.
-		for i := from; i < from+hold; i += second {
-			s := t.sum(i, i+second)
-			n := float64(s.sent)
-			if float64(s.succeeded) < (level-recoveryMargin-1e-9)*n-3*math.Sqrt(n*level*(1-level)) {
+		for i := from; i < from+hold; i += second { // the average must not hide a bad second
+			if s := t.sum(i, i+second); clearlyBelow(s.succeeded, s.sent) {
 				return false
 			}
 		}
 		return true
 	}
-	r := &recovery{t, make([]int32, len(t.slots)+1)}
-	r.next[len(t.slots)] = -1
+	rec := &recovery{timeline: t, warmup: r.warmup, next: make([]int32, len(t.slots)+1)}
+	rec.next[len(t.slots)] = -1
 	for i := len(t.slots) - 1; i >= 0; i-- {
-		if r.next[i] = r.next[i+1]; i+hold <= len(t.slots) && holds(i) {
-			r.next[i] = int32(i)
+		if rec.next[i] = rec.next[i+1]; i+hold > len(t.slots) || !holds(i) {
+			continue
 		}
+		if rest := t.sum(i+hold, len(t.slots)); rec.next[i] < 0 && i+2*hold <= len(t.slots) {
+			rec.relapsed = clearlyBelow(rest.succeeded, rest.succeeded+rest.hurt())
+		}
+		rec.next[i] = int32(i)
 	}
-	return r
+	return rec
 }
 
-// after returns the seconds from a moment until success held, or NaN if it never did.
-func (r *recovery) after(moment time.Duration) float64 {
-	first := r.timeline.index(moment)
-	switch i := int(r.next[first]); i {
-	case -1:
+// after returns the seconds from a fault's settling until success held, or NaN if it never did.
+// Under a fault that never ends, a good start is no recovery if the system is down in the end.
+func (r *recovery) after(f *fault) float64 {
+	first := r.timeline.index(max(f.settled(), r.warmup))
+	switch i := int(r.next[first]); {
+	case i < 0 || r.relapsed && f.ended == kernel.Never:
 		return nan
-	case first:
+	case i == first:
 		return 0
 	default:
-		return seconds(time.Duration(i)*r.timeline.step - moment)
+		return seconds(time.Duration(i)*r.timeline.step - f.settled())
 	}
 }
 
-// disturbances returns when the first fault that hit anything began, and the last moment
-// from which recovery is counted. Without such a fault, first is Never.
-func (r *run) disturbances() (first, last time.Duration) {
+// disturbances returns when the first fault that hit anything began, and the one from which
+// recovery is counted. Without such a fault, they are Never and nil.
+func (r *run) disturbances() (first time.Duration, last *fault) {
 	first = kernel.Never
 	for _, f := range r.faults {
-		if f.touched {
-			first, last = min(first, f.Time.Std()), max(last, f.settled())
+		if !f.touched {
+			continue
+		}
+		if first = min(first, f.Time.Std()); last == nil || f.settled() > last.settled() {
+			last = f
 		}
 	}
 	return first, last

@@ -58,7 +58,7 @@ type ServiceSeries struct {
 // QueueSeries describes a durable queue at the end of each interval.
 type QueueSeries struct {
 	Backlog []float64
-	// Age is that of the oldest waiting message.
+	// Age is that of the oldest message, waiting or being worked on.
 	Age []float64
 }
 

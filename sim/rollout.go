@@ -3,26 +3,27 @@ package sim
 import (
 	"cmp"
 	"math"
+	"slices"
+	"time"
 
 	"github.com/misim/misim/model"
 )
 
-// A rollout replaces instances of one service as a Kubernetes Deployment does.
-// The counters say how far down the list of old instances each step has come.
+// A rollout replaces instances of one service as a Kubernetes Deployment does. Each step
+// looks at the seats as they are, since kills, the autoscaler and other rollouts change them too.
 type rollout struct {
-	run                      *run
-	fault                    *fault
-	old                      []*instance
-	surge, unavailable       int
-	launched, ready, removed int
+	run                *run
+	fault              *fault
+	service            *service
+	waiting, underWay  []*instance // the old instances
+	surge, unavailable int
 }
 
 func (r *run) beginRollout(f *fault, old []*instance) {
 	quarter := &model.Portion{Value: 25, IsPercent: true}
-	size := old[0].service.fleet.running
-	o := &rollout{run: r, fault: f, old: old}
-	o.surge = int(min(math.Ceil(cmp.Or(f.MaxSurge, quarter).Of(size)), model.MaxInstances))
-	o.unavailable = int(min(math.Floor(cmp.Or(f.MaxUnavailable, quarter).Of(size)), model.MaxInstances))
+	o := &rollout{run: r, fault: f, service: old[0].service, waiting: old}
+	o.surge = int(min(math.Ceil(cmp.Or(f.MaxSurge, quarter).Of(o.service.fleet.running)), model.MaxInstances))
+	o.unavailable = int(min(math.Floor(cmp.Or(f.MaxUnavailable, quarter).Of(o.service.fleet.running)), model.MaxInstances))
 	if o.surge == 0 {
 		o.unavailable = max(o.unavailable, 1)
 	}
@@ -31,30 +32,43 @@ func (r *run) beginRollout(f *fault, old []*instance) {
 }
 
 func (o *rollout) step() {
-	r, s := o.run, o.old[0].service
-	upTo := min(o.ready+o.unavailable, len(o.old))
-	// An old instance that has died of something else is not this rollout's to replace.
-	var seats []*seat
-	launching := o.old[o.launched:min(upTo+o.surge, len(o.old))]
-	for _, at := range only(launching, running) {
-		seats = append(seats, at.seat)
+	r, pause := o.run, o.service.config.Startup.Std()
+	var leaving []*instance
+	o.underWay = slices.DeleteFunc(o.underWay, func(old *instance) bool {
+		if old.seat.occupant.state == running {
+			leaving = append(leaving, old)
+			return true
+		}
+		// An old instance that has died of something else is not this rollout's to replace.
+		return old.seat.occupant.state != starting && old.state != running
+	})
+	for len(o.underWay) < o.surge+o.unavailable && len(o.waiting) > 0 {
+		if o.waiting[0].state == running {
+			o.underWay = append(o.underWay, o.waiting[0])
+		}
+		o.waiting = o.waiting[1:]
 	}
-	leaving := only(o.old[o.removed:upTo], running)
-	o.launched, o.removed = o.launched+len(launching), upTo
-	if o.fault.Graceful == nil || *o.fault.Graceful {
+	var seats []*seat
+	gaps := len(o.underWay) - len(only(o.underWay, running))
+	for _, old := range o.underWay {
+		switch next := old.seat.occupant; {
+		case next == old:
+			seats = append(seats, old.seat)
+		case next.state > running: // its replacement has died, and may do so again at once
+			seats, pause = append(seats, old.seat), max(pause, time.Second)
+		}
+		if old.state == running && gaps < o.unavailable {
+			leaving, gaps = append(leaving, old), gaps+1
+		}
+	}
+	if leaving = only(leaving, running); o.fault.Graceful == nil || *o.fault.Graceful {
 		r.retire(leaving)
 	} else {
 		r.kill(leaving)
 	}
-	r.launch(s, seats)
-	if len(launching) > 0 {
-		r.calendar.After(s.config.Startup.Std(), func() {
-			o.ready += len(launching)
-			o.step()
-		})
-	} else if o.ready == len(o.old) {
-		if o.fault.rollouts--; o.fault.rollouts == 0 {
-			r.endFault(o.fault)
-		}
+	if r.launch(o.service, seats); len(o.underWay) > 0 {
+		r.calendar.After(pause, o.step)
+	} else if o.fault.rollouts--; o.fault.rollouts == 0 {
+		r.endFault(o.fault)
 	}
 }

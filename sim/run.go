@@ -57,6 +57,7 @@ type run struct {
 	brief       bool
 	maxOpen     int
 	failure     error
+	disturbed   bool // a fault has hit something
 
 	services          []*service
 	named             map[string]*service

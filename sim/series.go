@@ -109,9 +109,10 @@ func (rec *recorder) record() {
 	for i, s := range r.services {
 		rec.recordService(&rec.services[i], s, &rec.last[i])
 	}
+	r.findOpenMessages()
 	for i, q := range r.queues {
 		rec.add(&rec.queues[i].Backlog, float64(q.counts.Backlog))
-		rec.add(&rec.queues[i].Age, seconds(q.age()))
+		rec.add(&rec.queues[i].Age, seconds(max(q.age(), q.oldestOpen)))
 	}
 	rec.time = append(rec.time, seconds(r.Now()))
 }

@@ -33,7 +33,7 @@ func (r *run) arrive(c *call) {
 // advance sends the next stage of a call's dependencies or, after the last, begins its own part.
 func (r *run) advance(c *call) {
 	if c.instance.paused {
-		r.hold(c, pausedCalling)
+		r.hold(c.instance, c, pausedCalling)
 		return
 	}
 	op := c.route.target
@@ -77,7 +77,7 @@ func (r *run) delay(c *call) {
 func (r *run) afterDelay(c *call) {
 	switch {
 	case c.instance.paused:
-		r.hold(c, pausedDelaying)
+		r.hold(c.instance, c, pausedDelaying)
 	case c.result.status == failed:
 		r.abort(c, c.result)
 	case c.step == noWork:
@@ -141,7 +141,7 @@ func (r *run) fail(c *call, why result) {
 	if c.instance.paused {
 		r.abandonChildren(c)
 		c.result = why
-		r.hold(c, pausedFailing)
+		r.hold(c.instance, c, pausedFailing)
 		return
 	}
 	r.abort(c, why)
@@ -205,10 +205,10 @@ func (r *run) unassign(c *call) {
 	}
 }
 
-// hold parks a call on its paused instance until resume.
-func (r *run) hold(c *call, next phase) {
+// hold parks a call on a paused instance until resume.
+func (r *run) hold(at *instance, c *call, next phase) {
 	c.phase = next
-	c.instance.held.push(c, r.Now())
+	at.held.push(c, r.Now())
 }
 
 func (r *run) resume(at *instance) {
@@ -216,6 +216,8 @@ func (r *run) resume(at *instance) {
 		c := at.held.first
 		at.held.remove(c, r.Now())
 		switch c.phase {
+		case pausedSending:
+			r.dispatchWithCare(c)
 		case pausedCalling:
 			r.advance(c)
 		case pausedDelaying:
@@ -223,7 +225,7 @@ func (r *run) resume(at *instance) {
 			r.After(&c.timer, 0)
 		case pausedFailing:
 			r.abort(c, c.result)
-		default: // an exchange with an attempt or a fallback to send
+		default: // an exchange with an attempt to send
 			r.After(&c.timer, 0)
 		}
 	}

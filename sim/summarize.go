@@ -16,9 +16,7 @@ func (r *run) result(a *model.Architecture, e *model.Experiment) *Result {
 			g.entry.noteUnfinished(r, c)
 		}
 	})
-	for _, q := range r.queues {
-		q.note()
-	}
+	r.noteQueues()
 	r.timeline.close()
 
 	res := &Result{Architecture: a, Experiment: e, Series: r.recorder.series(), Breakers: r.breakers, Summary: Summary{
@@ -123,12 +121,11 @@ func (r *run) summarizeFaults(s *Summary) {
 		return
 	}
 	const mostWarnings = 10
-	first, _ := r.disturbances()
-	recovery, futile := newRecovery(r.timeline, first), 0
+	recovery, futile := r.newRecovery(r.timeline, r.entries), 0
 	for _, f := range r.faults {
 		summary := r.summarizeFault(f)
 		if summary.Recovery = new(0.0); f.touched {
-			summary.Recovery = known(recovery.after(f.settled()))
+			summary.Recovery = known(recovery.after(f))
 		}
 		s.Faults = append(s.Faults, summary)
 		if summary.NoEffect == "" {

@@ -276,7 +276,7 @@ type Queue struct {
 	Backlog int64 `json:"backlog"`
 	// The largest backlog.
 	MaxBacklog int64 `json:"max_backlog"`
-	// The greatest age that a message reached while waiting for delivery.
+	// The greatest age that a message reached before it was consumed.
 	MaxAge float64 `json:"max_age"`
 	// The time from the last fault's end until no message waited. 0 without faults, and null if that never came.
 	Drain *float64 `json:"drain"`
