@@ -107,7 +107,7 @@ func (b *tab) open(t *testing.T, width int64, write func(io.Writer) error) {
 }
 
 func pageOf(result *sim.Result) func(io.Writer) error {
-	return func(w io.Writer) error { return report.Page(w, result) }
+	return func(w io.Writer) error { return report.HTML(w, result) }
 }
 
 func evaluate[T any](t *testing.T, b *tab, expression string) T {
@@ -245,7 +245,7 @@ func TestPagesInABrowser(t *testing.T) {
 		}
 	})
 	t.Run("a comparison overlays its runs", func(t *testing.T) {
-		b.open(t, desk, compareResults(t, runShop(t), runShop(t, dbOutage)).Page)
+		b.open(t, desk, compareResults(t, runShop(t), runShop(t, dbOutage)).HTML)
 		mustSay(t, b.hover(t, "#goodput", 24.5/60), "before 10 requests/s", "after 0 requests/s")
 	})
 	t.Run("the page reads without its script", func(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
-	"github.com/misim/misim/report/internal/text"
 )
 
 // Check is what can be said of a valid model without simulating it.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
-	"github.com/misim/misim/report/internal/text"
 )
 
 // RegressionLimit says how much worse than in the baseline a metric may be.

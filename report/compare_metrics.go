@@ -3,8 +3,8 @@ package report
 import (
 	"math"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim"
 )
 
@@ -104,7 +104,7 @@ func (m *comparedMetric) text(x float64) string {
 // change returns how a value differs from the baseline's: in points for a share, and otherwise in percent where there is one.
 func (m *comparedMetric) change(base, value float64) text.Cell {
 	const notable = 0.02 // percentiles are within 1 % each
-	cell := text.Figure(value/base-1, text.Change)
+	cell := text.Figure(math.Round(1e4*(value/base-1))/1e4, text.Change)
 	word := "worse"
 	if cell.Tone = text.Bad; value > base == m.higherIsBetter {
 		cell.Tone, word = text.Good, "better"

@@ -7,14 +7,14 @@ import (
 	"math"
 	"slices"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/report/internal/chart"
 	"github.com/misim/misim/report/internal/page"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim"
 )
 
-// Page writes the comparison as one HTML file that needs no network.
-func (c *Comparison) Page(w io.Writer) error {
+// HTML writes the comparison as one HTML file that needs no network.
+func (c *Comparison) HTML(w io.Writer) error {
 	const mostDifferences, widest = 500, 400
 	p := page.Page{Kind: "Comparison", Title: c.title(), Facts: []string{text.Plural(len(c.runs), "run")}}
 	p.Verdict, p.Tone = c.verdict()

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/report/internal/chart"
 	"github.com/misim/misim/report/internal/page"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim/stream"
 )
 
@@ -25,14 +25,14 @@ func FlinkHTML(w io.Writer, s *stream.Summary) error {
 		warnings = append(warnings, page.Sentence{Tag: "Warning", Text: warning, Tone: text.Warn})
 	}
 	if len(s.Scenarios) == 0 {
-		p.Add("overview", "Overview", v.overview(warnings)...)
+		p.Add("summary", "Summary", v.overview(warnings)...)
 		for _, section := range v.sections(true) {
 			p.Add(section.ID, section.Title, section.Blocks...)
 		}
 		return p.Write(w)
 	}
 	p.Kind = "Flink scenarios"
-	p.Add("overview", "Overview", page.Table{Table: flinkSuiteTable(s.Scenarios)}, warnings, page.Note(flinkScope))
+	p.Add("summary", "Summary", page.Table{Table: flinkSuiteTable(s.Scenarios)}, warnings, page.Note(flinkScope))
 	var folds []page.Block
 	for i, o := range s.Scenarios {
 		v := flinkView{o}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim"
 	"github.com/misim/misim/sim/hunt"
 )

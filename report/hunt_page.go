@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/report/internal/page"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim/hunt"
 )
 

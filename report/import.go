@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/traces"
-	"github.com/misim/misim/report/internal/text"
 )
 
 // Import tells what was made of traces and manifests, and how well it reproduces them.

@@ -3,8 +3,8 @@ package report
 import (
 	"strings"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim"
 )
 

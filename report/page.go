@@ -5,16 +5,16 @@ import (
 	"io"
 	"math"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/report/internal/chart"
 	"github.com/misim/misim/report/internal/page"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim"
 )
 
-// Page writes the report of a run as one HTML file that needs no network.
+// HTML writes the report of a run as one HTML file that needs no network.
 // A minimalistic experiment gets a shorter page, and one without datapoints no charts.
-func Page(w io.Writer, result *sim.Result) error { return newRunPage(result).Write(w) }
+func HTML(w io.Writer, result *sim.Result) error { return newRunPage(result).Write(w) }
 
 // A Figure is a chart that can be saved by itself.
 type Figure struct {

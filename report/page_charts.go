@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/report/internal/chart"
 	"github.com/misim/misim/report/internal/page"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim"
 )
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/report/internal/graph"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim"
 )
 

@@ -5,9 +5,9 @@ import (
 	"math"
 	"strings"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/report/internal/chart"
 	"github.com/misim/misim/report/internal/page"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim"
 )
 

@@ -21,7 +21,7 @@ import (
 // pageBody returns a run's page without its style sheet and script.
 func pageBody(t testing.TB, result *sim.Result) string {
 	t.Helper()
-	page := written(t, report.Page, result)
+	page := written(t, report.HTML, result)
 	return page[strings.Index(page, "<body>"):strings.LastIndex(page, "<script>")]
 }
 
@@ -144,10 +144,10 @@ func TestZeroDatapointsMakeNoCharts(t *testing.T) {
 }
 
 func TestPagesStaySmall(t *testing.T) {
-	if size := len(written(t, report.Page, runDemo(t))); size > 1e6 {
+	if size := len(written(t, report.HTML, runDemo(t))); size > 1e6 {
 		t.Errorf("the A-E page has %d bytes", size)
 	}
-	if size := len(written(t, report.Page, runDemo(t, "datapoints=100000"))); size > 1e6 {
+	if size := len(written(t, report.HTML, runDemo(t, "datapoints=100000"))); size > 1e6 {
 		t.Errorf("with 100,000 datapoints it has %d bytes", size)
 	}
 }
@@ -158,7 +158,7 @@ func TestThousandsOfFaultsMakeASmallPage(t *testing.T) {
 		faults = append(faults, fmt.Sprintf("{kind: errors, microservice: db, rate: 0.5, time: %d, duration: 0.5}", i))
 	}
 	result := runShop(t, "duration=3000", "datapoints=none", "faults=["+strings.Join(faults, ",")+"]")
-	if size := len(written(t, report.Page, result)); size > 500_000 {
+	if size := len(written(t, report.HTML, result)); size > 500_000 {
 		t.Errorf("the page has %d bytes", size)
 	}
 	mustSay(t, pageWords(t, result), "This shows 500 of 3,000 faults")
@@ -167,7 +167,7 @@ func TestThousandsOfFaultsMakeASmallPage(t *testing.T) {
 func TestLargeModelLeadsWithWhatMatters(t *testing.T) {
 	result := runMesh(t)
 	mustBeSound(t, result)
-	if size := len(written(t, report.Page, result)); size > 5e6 {
+	if size := len(written(t, report.HTML, result)); size > 5e6 {
 		t.Errorf("the page has %d bytes", size)
 	}
 	mustSay(t, pageWords(t, result), "Calls Failures s4-77 went down")
@@ -180,7 +180,7 @@ func TestLargeModelLeadsWithWhatMatters(t *testing.T) {
 }
 
 func TestEqualRunsGiveEqualPages(t *testing.T) {
-	if first, second := written(t, report.Page, runNames(t)), written(t, report.Page, runNames(t)); first != second {
+	if first, second := written(t, report.HTML, runNames(t)), written(t, report.Page, runNames(t)); first != second {
 		t.Error("the pages differ")
 	}
 }
@@ -223,7 +223,7 @@ func BenchmarkPage(b *testing.B) {
 		b.Run(model.name, func(b *testing.B) {
 			size := 0
 			for b.Loop() {
-				size = len(written(b, report.Page, model.result))
+				size = len(written(b, report.HTML, model.result))
 			}
 			b.ReportMetric(float64(size)/1000, "kB")
 		})

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/report/internal/chart"
 	"github.com/misim/misim/report/internal/page"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim"
 )
 

@@ -5,8 +5,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model/argo"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim"
 )
 

@@ -5,7 +5,7 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/misim/misim/report/internal/text"
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/sim/sweep"
 )
 

@@ -6,10 +6,10 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/report/internal/chart"
 	"github.com/misim/misim/report/internal/page"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim/sweep"
 )
 

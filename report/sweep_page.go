@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/report/internal/page"
-	"github.com/misim/misim/report/internal/text"
 	"github.com/misim/misim/sim/sweep"
 )
 
@@ -25,7 +25,7 @@ func SweepHTML(w io.Writer, s *sweep.Summary) error {
 	p.Add("warnings", "Warnings", warningBlocks(s.Warnings)...)
 	if len(s.Axes) == 0 {
 		p.Kind = "Repeated runs"
-		p.Add("figures", "Figures", v.details(&s.Points[0])...)
+		p.Add("summary", "Summary", v.details(&s.Points[0])...)
 		return p.Write(w)
 	}
 	if len(s.Cheapest) > 0 && v.varies(sweep.Instances) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/misim/misim/report/internal/text"
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/sim"
 )
 

@@ -4,8 +4,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model/argo"
-	"github.com/misim/misim/report/internal/text"
 )
 
 // Timeline is what a chaos workflow will do, with its warnings as text.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim/internal/kernel"
 )
@@ -27,7 +28,7 @@ func (f *fault) text() string {
 		target += "." + f.Operation
 	}
 	if f.count > 0 && (!f.whole() || f.Kind == model.StartFault) {
-		target = plural(int64(f.count), "instance") + suffix(" of ", target)
+		target = text.Plural(int64(f.count), "instance") + suffix(" of ", target)
 	}
 	switch site := suffix("node ", f.Node) + suffix("zone ", f.Zone); {
 	case f.Node != "" && f.Zone != "":
@@ -39,11 +40,11 @@ func (f *fault) text() string {
 	}
 	switch f.Kind {
 	case model.LatencyFault:
-		return fmt.Sprintf("%s latency on %s", duration(f.Delay.Expected()), target)
+		return fmt.Sprintf("%s latency on %s", text.Seconds(f.Delay.Expected()), target)
 	case model.LossFault:
-		return fmt.Sprintf("%s packet loss on %s", percent(f.share()), target)
+		return fmt.Sprintf("%s packet loss on %s", text.Percent(f.share()), target)
 	case model.ErrorsFault:
-		return fmt.Sprintf("%s errors on %s", percent(f.share()), target)
+		return fmt.Sprintf("%s errors on %s", text.Percent(f.share()), target)
 	case model.CPUFault:
 		return "CPU hog on " + target
 	case model.MemoryFault:

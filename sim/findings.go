@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
 )
 
@@ -42,14 +43,14 @@ func (r *run) findings(s *Summary) []Finding {
 }
 
 // add records a finding. at is NaN if it concerns no time.
-func (q *inquiry) add(kind, service string, at float64, text string) {
-	q.found = append(q.found, Finding{kind, text + ".", service, known(at)})
+func (q *inquiry) add(kind, service string, at float64, sentence string) {
+	q.found = append(q.found, Finding{kind, sentence + ".", service, known(at)})
 }
 
 func (q *inquiry) impact() {
 	total, impact := &q.summary.Total, &q.summary.Impact
 	if total.Wrong > 0 {
-		q.add("wrong", "", nan, fmt.Sprintf("%s of %s got a wrong answer and no error", count(total.Wrong), plural(total.Sent, "request")))
+		q.add("wrong", "", nan, fmt.Sprintf("%s of %s got a wrong answer and no error", text.Count(total.Wrong), text.Plural(total.Sent, "request")))
 	}
 	if impact.Hurt == 0 {
 		return
@@ -57,7 +58,7 @@ func (q *inquiry) impact() {
 	var parts []string
 	for i, n := range []int64{total.Failed, total.Degraded, total.Overdue} {
 		if n > 0 {
-			parts = append(parts, count(n)+[]string{" failed", " degraded", " still unanswered after 10 s"}[i])
+			parts = append(parts, text.Count(n)+[]string{" failed", " degraded", " still unanswered after 10 s"}[i])
 		}
 	}
 	from, to := impact.Periods[0].From, impact.Periods[len(impact.Periods)-1].To
@@ -65,14 +66,14 @@ func (q *inquiry) impact() {
 	if q.timeline.between(time.Duration(to*1e9), q.end).succeeded == 0 && len(impact.Periods) == 1 {
 		when = fmt.Sprintf("from %s on", moment(from))
 	} else if len(impact.Periods) > 1 {
-		when = fmt.Sprintf("on and off %s, for %s in all", when, duration(impact.Seconds))
+		when = fmt.Sprintf("on and off %s, for %s in all", when, text.Seconds(impact.Seconds))
 	}
 	verb := "were"
 	if impact.Hurt == 1 {
 		verb = "was"
 	}
 	q.add("impact", "", from, fmt.Sprintf("%s (%s) %s hurt, %s: %s",
-		plural(impact.Hurt, "request"), percent(impact.Share), verb, when, list(parts)))
+		text.Plural(impact.Hurt, "request"), text.Percent(impact.Share), verb, when, text.List(parts)))
 }
 
 func (q *inquiry) overload() {
@@ -83,14 +84,14 @@ func (q *inquiry) overload() {
 	})
 	slices.SortStableFunc(overloaded, func(a, b *service) int { return cmp.Compare(offered(b), offered(a)) })
 	for i, s := range overloaded[:min(len(overloaded), shown)] {
-		text := fmt.Sprintf("%s is overloaded before any fault: the load asks %.0f %% of its CPU", s.name, 100*offered(s))
+		sentence := fmt.Sprintf("%s is overloaded before any fault: the load asks %.0f %% of its CPU", s.name, 100*offered(s))
 		if len(q.faults) == 0 {
-			text = strings.Replace(text, " before any fault", "", 1)
+			sentence = strings.Replace(sentence, " before any fault", "", 1)
 		}
 		if more := len(overloaded) - shown; i == shown-1 && more > 0 {
-			text += ". The same goes for " + plural(int64(more), "more service")
+			sentence += ". The same goes for " + text.Plural(int64(more), "more service")
 		}
-		q.add("overload", s.name, nan, text)
+		q.add("overload", s.name, nan, sentence)
 	}
 }
 
@@ -107,24 +108,24 @@ func (q *inquiry) saturation() {
 		first = " first"
 	}
 	from := s.history.first.from
-	text := fmt.Sprintf("%s saturated%s, at %s%s: its CPU was at 95 %% or more for %s of the run",
-		s.name, first, moment(seconds(from)), q.precedent(from, q.historyStep()), duration(seconds(s.history.saturated)))
+	sentence := fmt.Sprintf("%s saturated%s, at %s%s: its CPU was at 95 %% or more for %s of the run",
+		s.name, first, moment(seconds(from)), q.precedent(from, q.historyStep()), text.Seconds(seconds(s.history.saturated)))
 	var others []string
 	for _, o := range saturated[1:min(len(saturated), 4)] {
 		others = append(others, o.name+" at "+moment(seconds(o.history.first.from)))
 	}
 	if more := len(saturated) - 1 - len(others); more > 0 {
-		others = append(others, count(int64(more))+" more")
+		others = append(others, text.Count(int64(more))+" more")
 	}
-	q.add("saturation", s.name, seconds(from), text+suffix(". So did ", list(others)))
+	q.add("saturation", s.name, seconds(from), sentence+suffix(". So did ", text.List(others)))
 }
 
 // precedent names the last start or end of a fault before a moment, which is known to within a slack.
 func (q *inquiry) precedent(at, slack time.Duration) string {
 	last, event := time.Duration(-1), ""
-	note := func(when time.Duration, text string) {
+	note := func(when time.Duration, sentence string) {
 		if when < at+max(slack, 1) && when >= last {
-			last, event = when, text
+			last, event = when, sentence
 		}
 	}
 	for i, f := range q.faults {
@@ -158,11 +159,11 @@ func (q *inquiry) roots() {
 	for i, root := range total.Roots[:min(len(total.Roots), 2)] {
 		n := root.Failed + root.Degraded
 		if share := float64(n) / float64(total.Failed+total.Degraded); i == 0 || share >= 0.1 {
-			text := fmt.Sprintf("%s of the failed and degraded requests (%s) "+rootWords[root.Cause], percent(share), count(n), root.Service)
+			sentence := fmt.Sprintf("%s of the failed and degraded requests (%s) "+rootWords[root.Cause], text.Percent(share), text.Count(n), root.Service)
 			if root.Cause == Rejected || root.Cause == Shed {
-				text += suffix(", whose calls spent most of their time waiting for ", q.heldUpBy(q.named[root.Service]))
+				sentence += suffix(", whose calls spent most of their time waiting for ", q.heldUpBy(q.named[root.Service]))
 			}
-			q.add("root", root.Service, nan, text)
+			q.add("root", root.Service, nan, sentence)
 		}
 	}
 }
@@ -201,7 +202,7 @@ func (q *inquiry) slowdown() {
 			when = "after"
 		}
 		q.add("latency", f.Service, f.Time, fmt.Sprintf("The mean response time was %s %s the %s, against %s before any fault",
-			duration(slowest), when, f.Text, duration(before.mean())))
+			text.Seconds(slowest), when, f.Text, text.Seconds(before.mean())))
 	}
 }
 
@@ -226,5 +227,5 @@ func (q *inquiry) whereTimeWent() {
 		"on the network", "on failed attempts and back-off", "within dependencies"}
 	most := slices.Max(parts)
 	q.add("latency", "", nan, fmt.Sprintf("Requests%s took %s on average, and spent %s of that %s",
-		suffix(" to ", name), duration(e.Latency.Mean), percent(min(most/e.Latency.Mean, 1)), words[slices.Index(parts, most)]))
+		suffix(" to ", name), text.Seconds(e.Latency.Mean), text.Percent(min(most/e.Latency.Mean, 1)), words[slices.Index(parts, most)]))
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/misim/misim/internal/text"
 )
 
 // This file holds the findings about retries, breakers, pools, caches and queues.
@@ -21,12 +23,12 @@ func (q *inquiry) amplification() {
 	if slices.ContainsFunc(q.routes, func(rt *route) bool { return rt.counts.hedges > 0 }) {
 		what = "Retries and hedges"
 	}
-	switch text := fmt.Sprintf("%s multiplied the calls to %s by %s over the run", what, s.name, figure(overall(s))); {
+	switch sentence := fmt.Sprintf("%s multiplied the calls to %s by %s over the run", what, s.name, text.Number(overall(s))); {
 	case s.history.amplification >= 1.5*overall(s) && overall(s) > 1.01:
 		at := seconds(s.history.amplifiedAt)
-		q.add("amplification", s.name, at, fmt.Sprintf("%s; at %s it got %s calls for each first attempt", text, moment(at), figure(s.history.amplification)))
+		q.add("amplification", s.name, at, fmt.Sprintf("%s; at %s it got %s calls for each first attempt", sentence, moment(at), text.Number(s.history.amplification)))
 	case overall(s) >= notable:
-		q.add("amplification", s.name, nan, text)
+		q.add("amplification", s.name, nan, sentence)
 	}
 }
 
@@ -56,12 +58,12 @@ func (q *inquiry) openBreakers() {
 		if len(q.breakers) == maxBreakerPeriods {
 			atLeast = "at least "
 		}
-		text := fmt.Sprintf("The breaker %s opened at %s%s, and was open or on trial for %s%s in all",
-			name, moment(p.From), q.precedent(time.Duration(p.From*1e9), 0), atLeast, duration(s.open))
+		sentence := fmt.Sprintf("The breaker %s opened at %s%s, and was open or on trial for %s%s in all",
+			name, moment(p.From), q.precedent(time.Duration(p.From*1e9), 0), atLeast, text.Seconds(s.open))
 		if more := len(stories) - shown; i == shown-1 && more > 0 {
-			text += ". " + plural(int64(more), "more breaker") + " opened later"
+			sentence += ". " + text.Plural(int64(more), "more breaker") + " opened later"
 		}
-		q.add("breaker", p.Service, p.From, text)
+		q.add("breaker", p.Service, p.From, sentence)
 	}
 }
 
@@ -70,7 +72,7 @@ func (q *inquiry) pools() {
 		return cmp.Compare(a.counts.failures[poolEmpty], b.counts.failures[poolEmpty])
 	})
 	if n := q.summary.Services[s.name].Failures[Pool]; n > 0 {
-		q.add("pool", s.name, nan, fmt.Sprintf("The connection pools to %s ran dry: %s gave up waiting", s.name, plural(n, "call")))
+		q.add("pool", s.name, nan, fmt.Sprintf("The connection pools to %s ran dry: %s gave up waiting", s.name, text.Plural(n, "call")))
 	}
 }
 
@@ -80,7 +82,7 @@ func (q *inquiry) coldCaches() {
 		if h := &s.history; i >= 0 && s.fleet.started > s.config.Instances && h.lowestHitRate < float64(s.operations[i].config.Cache.HitRate)-0.2 {
 			at := seconds(h.coldestAt)
 			q.add("cache", s.name, at, fmt.Sprintf("The hit rate of %s fell to %s at %s, and was %s at the end, against %s when warm", s.name,
-				percent(h.lowestHitRate), moment(at), percent(h.lastHitRate), percent(float64(s.operations[i].config.Cache.HitRate))))
+				text.Percent(h.lowestHitRate), moment(at), text.Percent(h.lastHitRate), text.Percent(float64(s.operations[i].config.Cache.HitRate))))
 		}
 	}
 }
@@ -90,18 +92,18 @@ func (q *inquiry) backlogs() {
 		op, peaks := queue.route.target, queue.peaks[0]
 		s := q.summary.Queues[op.fullName()]
 		if s.Dead > 0 {
-			q.add("backlog", op.service.name, nan, fmt.Sprintf("The queue of %s gave up %s as dead letters", op.fullName(), plural(s.Dead, "message")))
+			q.add("backlog", op.service.name, nan, fmt.Sprintf("The queue of %s gave up %s as dead letters", op.fullName(), text.Plural(s.Dead, "message")))
 		}
 		if peaks.age <= overdueAfter {
 			continue
 		}
-		text := fmt.Sprintf("The queue of %s reached %s at %s, and one grew %s old", op.fullName(),
-			plural(s.MaxBacklog, "message"), moment(seconds(peaks.backlogAt)), duration(s.MaxAge))
+		sentence := fmt.Sprintf("The queue of %s reached %s at %s, and one grew %s old", op.fullName(),
+			text.Plural(s.MaxBacklog, "message"), moment(seconds(peaks.backlogAt)), text.Seconds(s.MaxAge))
 		if s.Drain == nil || !queue.drain.disturbed && queue.age() > overdueAfter {
-			text += fmt.Sprintf("; it had not drained at the end, with %s left", count(s.Backlog))
+			sentence += fmt.Sprintf("; it had not drained at the end, with %s left", text.Count(s.Backlog))
 		} else if *s.Drain > 0 {
-			text += fmt.Sprintf("; it took %s to drain after the last fault", duration(*s.Drain))
+			sentence += fmt.Sprintf("; it took %s to drain after the last fault", text.Seconds(*s.Drain))
 		}
-		q.add("backlog", op.service.name, seconds(peaks.backlogAt), text)
+		q.add("backlog", op.service.name, seconds(peaks.backlogAt), sentence)
 	}
 }

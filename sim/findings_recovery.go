@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/misim/misim/internal/text"
 )
 
 // This file holds the findings about how the system came back from its faults, or did not.
@@ -73,7 +75,7 @@ func (q *inquiry) settling(f *fault, summary *Fault) string {
 	}
 	event, what := "", summary.Text
 	if together > 1 {
-		what = plural(int64(together), "fault")
+		what = text.Plural(int64(together), "fault")
 	}
 	if f.settled() > f.Time.Std() {
 		event = " ended"
@@ -91,11 +93,11 @@ func (q *inquiry) collapse() {
 	}
 	f, after := &q.summary.Faults[slices.Index(q.faults, last)], q.timeline.between(last.settled(), q.end)
 	if f.Recovery == nil && q.end-last.settled() >= recoveryHold && after.hurt() > 0 {
-		text := fmt.Sprintf("The system did not recover: after %s, %s of requests succeeded",
-			q.settling(last, f), percent(float64(after.succeeded)/float64(after.sent)))
+		sentence := fmt.Sprintf("The system did not recover: after %s, %s of requests succeeded",
+			q.settling(last, f), text.Percent(float64(after.succeeded)/float64(after.sent)))
 		if level := calmLevel(q.entries); !math.IsNaN(level) {
-			text += ", against " + percent(level) + " before any fault"
+			sentence += ", against " + text.Percent(level) + " before any fault"
 		}
-		q.add("collapse", f.Service, seconds(last.settled()), text)
+		q.add("collapse", f.Service, seconds(last.settled()), sentence)
 	}
 }

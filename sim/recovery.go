@@ -74,10 +74,11 @@ func (r *run) newRecovery(t *timeline, entries []*entry) *recovery {
 	}
 	hold, second := max(int(recoveryHold/t.step), 1), max(int(time.Second/t.step), 1)
 	holds := func(from int) bool {
-		if all := t.sum(from, from+hold); all.sent == 0 || float64(all.succeeded) < (level-recoveryMargin-1e-9)*float64(all.sent) {
+		all := t.sum(from, from+hold)
+		if all.sent == 0 || float64(all.succeeded) < (level-recoveryMargin-1e-9)*float64(all.sent) {
 			return false
 		}
-		for i := from; i < from+hold; i += second { // the average must not hide a bad second
+		for i := from; i < from+hold && all.succeeded < all.sent; i += second { // the average must not hide a bad second
 			if s := t.sum(i, i+second); clearlyBelow(s.succeeded, s.sent) {
 				return false
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/internal/version"
 	"github.com/misim/misim/model"
 )
@@ -136,6 +137,6 @@ func (r *run) summarizeFaults(s *Summary) {
 		}
 	}
 	if futile > mostWarnings {
-		s.Warnings = append(s.Warnings, plural(int64(futile-mostWarnings), "more fault")+" had no effect")
+		s.Warnings = append(s.Warnings, text.Plural(int64(futile-mostWarnings), "more fault")+" had no effect")
 	}
 }

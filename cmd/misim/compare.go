@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -77,29 +75,14 @@ func (c *compareCommand) deliver(command *cobra.Command, comparison *report.Comp
 		return err
 	}
 	defer folder.Discard()
-	var page bytes.Buffer
-	err = cmp.Or(
-		folder.Write(pageName, func(w io.Writer) error { return comparison.Page(io.MultiWriter(w, &page)) }),
-		folder.Write(summaryName, func(w io.Writer) error { return report.JSON(w, comparison) }),
-		folder.Write(markdownName, comparison.Markdown))
-	if err == nil && len(c.figures) > 0 {
+	d := &delivery{folder: folder, json: asJSON(comparison), text: comparison.Text}
+	if err = cmp.Or(d.stage(comparison.HTML), folder.Write(markdownName, comparison.Markdown)); err == nil && len(c.figures) > 0 {
 		err = c.figures.stage(command, folder, comparison.Figures())
-	}
-	if err == nil {
-		err = commitUnlessInterrupted(command, folder)
 	}
 	if err != nil {
 		return err
 	}
-	c.outputs.show(command, folder, page.Bytes())
-	if c.outputs.json {
-		return report.JSON(command.OutOrStdout(), comparison)
-	}
-	if err := comparison.Text(command.OutOrStdout()); err != nil {
-		return err
-	}
-	_, err = fmt.Fprintf(command.OutOrStdout(), "\nReport: %s\n", printable(filepath.Join(folder.Path, pageName)))
-	return err
+	return c.outputs.deliver(command, d)
 }
 
 // readRuns reads every run, and reports what is wrong with all of them at once.

@@ -1,16 +1,12 @@
 package main
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/misim/misim/cmd/misim/internal/outdir"
-	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/flink"
 	"github.com/misim/misim/report"
 	"github.com/misim/misim/sim/stream"
@@ -60,15 +56,11 @@ func (f *flinkCommand) load(args []string) (*flink.Plan, error) {
 	if len(args) != 1 {
 		return nil, usageError("give one scenario or suite: misim flink FILE")
 	}
-	options := flink.Options{Catalog: f.catalog}
-	for _, text := range f.set {
-		setting, err := model.ParseSetting(text)
-		if err != nil {
-			return nil, usageError("--set: " + err.Error())
-		}
-		options.Settings = append(options.Settings, setting)
+	settings, err := parseSettings(f.set)
+	if err != nil {
+		return nil, err
 	}
-	return flink.Load(args[0], options)
+	return flink.Load(args[0], flink.Options{Catalog: f.catalog, Settings: settings})
 }
 
 func (f *flinkCommand) run(command *cobra.Command, args []string) error {
@@ -101,25 +93,9 @@ func (f *flinkCommand) run(command *cobra.Command, args []string) error {
 }
 
 func (f *flinkCommand) deliver(command *cobra.Command, folder *outdir.Folder, summary *stream.Summary) error {
-	var page bytes.Buffer
-	err := errors.Join(
-		report.FlinkHTML(&page, summary),
-		folder.WriteBytes(pageName, page.Bytes()),
-		folder.Write(summaryName, func(w io.Writer) error { return report.JSON(w, summary) }),
-		command.Context().Err())
-	if err == nil {
-		err = folder.Commit()
-	}
-	if err != nil {
+	d := &delivery{folder: folder, json: asJSON(summary), text: func(w io.Writer) error { return report.FlinkText(w, summary) }}
+	if err := d.stage(func(w io.Writer) error { return report.FlinkHTML(w, summary) }); err != nil {
 		return err
 	}
-	f.outputs.show(command, folder, page.Bytes())
-	if f.outputs.json {
-		return report.JSON(command.OutOrStdout(), summary)
-	}
-	if err := report.FlinkText(command.OutOrStdout(), summary); err != nil {
-		return err
-	}
-	_, err = fmt.Fprintln(command.OutOrStdout(), "Report:", printable(filepath.Join(folder.Path, pageName)))
-	return err
+	return f.outputs.deliver(command, d)
 }

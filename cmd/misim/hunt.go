@@ -14,7 +14,6 @@ import (
 
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/argo"
-	"github.com/misim/misim/report"
 	"github.com/misim/misim/sim/hunt"
 )
 
@@ -109,27 +108,12 @@ func (h *huntCommand) run(command *cobra.Command, _ []string) error {
 	}
 	warn(command, summary.Warnings...)
 	summary.Warnings = append(placeless(m.Warnings), summary.Warnings...)
-	page, err := stageHunt(command, folder, m, summary, settings)
+	d, err := stageHunt(command, folder, m, summary, settings)
 	if err == nil {
-		err = commitUnlessInterrupted(command, folder)
+		err = h.outputs.deliver(command, d)
 	}
-	if err != nil {
-		return err
-	}
-	if page != nil {
-		h.outputs.show(command, folder, page)
-	}
-	if h.outputs.json {
-		err = report.JSON(command.OutOrStdout(), summary)
-	} else if err = report.HuntText(command.OutOrStdout(), summary); err == nil {
-		where := "Report: " + filepath.Join(folder.Path, pageName)
-		if page == nil {
-			where = "Results: " + folder.Path
-		}
-		if len(summary.Findings) > 0 {
-			where += "\nEach finding's experiment and workflow: " + filepath.Join(folder.Path, findingsDir)
-		}
-		_, err = fmt.Fprintf(command.OutOrStdout(), "\n%s\n", printable(where))
+	if err == nil && !h.outputs.json && len(summary.Findings) > 0 {
+		_, err = fmt.Fprintln(command.OutOrStdout(), "Each finding's experiment and workflow:", printable(filepath.Join(folder.Path, findingsDir)))
 	}
 	if err == nil && (!summary.Baseline.Met || len(summary.Findings) > 0) {
 		return &exitError{code: exitMissed}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -21,8 +20,8 @@ import (
 
 const findingsDir = "findings"
 
-// stageHunt stages a hunt's files and those of each finding. It returns the page, which is nil if the experiment asks for none.
-func stageHunt(command *cobra.Command, folder *outdir.Folder, m *model.Model, summary *hunt.Summary, settings argo.Settings) ([]byte, error) {
+// stageHunt stages a hunt's files and those of each finding.
+func stageHunt(command *cobra.Command, folder *outdir.Folder, m *model.Model, summary *hunt.Summary, settings argo.Settings) (*delivery, error) {
 	files := make([]report.HuntFiles, len(summary.Findings))
 	for i := range summary.Findings {
 		f, own, sub := &summary.Findings[i], &files[i], path.Join(findingsDir, strconv.Itoa(i+1))
@@ -38,13 +37,11 @@ func stageHunt(command *cobra.Command, folder *outdir.Folder, m *model.Model, su
 			return nil, err
 		}
 	}
-	err := folder.Write(summaryName, func(w io.Writer) error { return report.JSON(w, summary) })
-	if err != nil || m.Experiment.Meta.Report == model.NoReport {
-		return nil, err
+	d := &delivery{folder: folder, json: asJSON(summary), text: func(w io.Writer) error { return report.HuntText(w, summary) }}
+	if m.Experiment.Meta.Report == model.NoReport {
+		return d, d.stage(nil)
 	}
-	var page bytes.Buffer
-	err = folder.Write(pageName, func(w io.Writer) error { return report.HuntHTML(io.MultiWriter(w, &page), summary, files) })
-	return page.Bytes(), err
+	return d, d.stage(func(w io.Writer) error { return report.HuntHTML(w, summary, files) })
 }
 
 // stageFinding runs an experiment in full, stages it with its results, and returns the path of its page, if it has one.

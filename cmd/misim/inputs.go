@@ -68,14 +68,10 @@ func (in *inputs) read() (*recipe, error) {
 	}
 	files.Dialect, files.Strict = in.dialect, in.strict
 	r := new(recipe)
-	for _, text := range in.set {
-		setting, err := model.ParseSetting(text)
-		if err != nil {
-			return nil, usageError("--set: " + err.Error())
-		}
-		r.settings = append(r.settings, setting)
-	}
 	var err error
+	if r.settings, err = parseSettings(in.set); err != nil {
+		return nil, err
+	}
 	if r.io, err = parseIO(in.io); err != nil {
 		return nil, err
 	}
@@ -87,6 +83,18 @@ func (in *inputs) read() (*recipe, error) {
 	}
 	r.source, err = model.Read(files)
 	return r, err
+}
+
+func parseSettings(flags []string) ([]model.Setting, error) {
+	var settings []model.Setting
+	for _, text := range flags {
+		setting, err := model.ParseSetting(text)
+		if err != nil {
+			return nil, usageError("--set: " + err.Error())
+		}
+		settings = append(settings, setting)
+	}
+	return settings, nil
 }
 
 // resolve returns the model with further settings applied after those of --set.

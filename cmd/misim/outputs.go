@@ -2,11 +2,8 @@ package main
 
 import (
 	"cmp"
-	"errors"
-	"path/filepath"
 	"time"
 
-	"github.com/pkg/browser"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -62,21 +59,4 @@ func (out *outputs) bar(command *cobra.Command, label string) *progress {
 		return nil
 	}
 	return newProgress(command, label)
-}
-
-// show follows the commit of a folder with a page: it makes that page the newest
-// one of the parent folder, and opens it if asked to.
-func (out *outputs) show(command *cobra.Command, folder *outdir.Folder, page []byte) {
-	if out.exact == "" {
-		newest := outdir.Exact(filepath.Dir(folder.Path))
-		if err := errors.Join(newest.WriteBytes(pageName, page), newest.Commit()); err != nil {
-			warn(command, "the newest page was not refreshed: "+err.Error())
-		}
-	}
-	if out.open {
-		browser.Stdout = command.ErrOrStderr()
-		if err := browser.OpenFile(filepath.Join(folder.Path, pageName)); err != nil {
-			warn(command, "cannot open a browser: "+err.Error())
-		}
-	}
 }

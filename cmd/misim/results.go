@@ -3,10 +3,8 @@ package main
 import (
 	"bytes"
 	"cmp"
-	"fmt"
 	"io"
 	"path"
-	"path/filepath"
 	"sync"
 
 	"github.com/spf13/cobra"
@@ -45,45 +43,17 @@ func (*results) names(m *model.Model) []string {
 
 // deliver writes the result's files into the folder, if there is one, and prints its summary.
 func (r *results) deliver(command *cobra.Command, out *outputs, folder *outdir.Folder, result *sim.Result) error {
-	var page []byte
+	d := &delivery{folder: folder, json: asJSON(&result.Summary), text: func(w io.Writer) error { return report.Text(w, result) }}
 	if folder != nil {
 		var err error
-		if page, err = stageRun(folder, "", result); err != nil {
-			return err
+		if d.page, err = stageRun(folder, "", result); err == nil && r.asked() {
+			err = r.figures.stage(command, folder, report.Figures(result))
 		}
-		if r.asked() {
-			if err := r.figures.stage(command, folder, report.Figures(result)); err != nil {
-				return err
-			}
-		}
-		if err := commitUnlessInterrupted(command, folder); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	if page != nil {
-		out.show(command, folder, page)
-	} else if out.open {
-		warn(command, `there is no page to open: the experiment's "report" is "none"`)
-	}
-	if out.json {
-		return report.JSON(command.OutOrStdout(), &result.Summary)
-	}
-	if err := report.Text(command.OutOrStdout(), result); err != nil || folder == nil {
-		return err
-	}
-	where := "Report: " + filepath.Join(folder.Path, pageName)
-	if page == nil {
-		where = "Results: " + folder.Path
-	}
-	_, err := fmt.Fprintf(command.OutOrStdout(), "\n%s\n", printable(where))
-	return err
-}
-
-func commitUnlessInterrupted(command *cobra.Command, folder *outdir.Folder) error {
-	if err := command.Context().Err(); err != nil {
-		return err
-	}
-	return folder.Commit()
+	return out.deliver(command, d)
 }
 
 // stageRun stages the files of a finished run in a subfolder, such as "findings/1", or in the
@@ -95,12 +65,12 @@ func stageRun(folder *outdir.Folder, sub string, result *sim.Result) ([]byte, er
 		write func(io.Writer) error
 	}
 	files := []file{
-		{summaryName, func(w io.Writer) error { return report.JSON(w, &result.Summary) }},
+		{summaryName, asJSON(&result.Summary)},
 		{markdownName, func(w io.Writer) error { return report.Markdown(w, result) }},
 		{seriesName, func(w io.Writer) error { return report.SeriesCSV(w, result.Series) }},
 	}
 	if result.Experiment.Meta.Report != model.NoReport {
-		files = append(files, file{pageName, func(w io.Writer) error { return report.Page(io.MultiWriter(w, &page), result) }})
+		files = append(files, file{pageName, func(w io.Writer) error { return report.HTML(io.MultiWriter(w, &page), result) }})
 	}
 	// For a large model, each file takes about as long as the others.
 	var writers sync.WaitGroup

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -73,17 +71,15 @@ func deliverSweep(command *cobra.Command, out *outputs, path string, results *sw
 		return err
 	}
 	warn(command, slices.DeleteFunc(slices.Clone(summary.Warnings), func(w string) bool { return slices.Contains(results.Plan.Warnings, w) })...)
+	d := &delivery{json: asJSON(summary), text: func(w io.Writer) error { return report.SweepText(w, summary) }}
 	if path != "" {
-		if err := saveSweep(command, out, outdir.Exact(path), results, summary); err != nil {
+		d.folder = outdir.Exact(path)
+		defer d.folder.Discard()
+		if err := stageSweep(d, results, summary); err != nil {
 			return err
 		}
 	}
-	if out.json {
-		err = report.JSON(command.OutOrStdout(), summary)
-	} else if err = report.SweepText(command.OutOrStdout(), summary); err == nil && path != "" {
-		_, err = fmt.Fprintf(command.OutOrStdout(), "\nResults: %s\n", printable(path))
-	}
-	switch {
+	switch err := out.deliver(command, d); {
 	case err != nil:
 		return err
 	case !summary.Passed():
@@ -94,22 +90,12 @@ func deliverSweep(command *cobra.Command, out *outputs, path string, results *sw
 	return nil
 }
 
-func saveSweep(command *cobra.Command, out *outputs, folder *outdir.Folder, results *sweep.Results, summary *sweep.Summary) error {
-	defer folder.Discard()
-	err := errors.Join(
-		folder.Write(sweepRowsName, func(w io.Writer) error { return report.SweepCSV(w, results) }),
-		folder.Write(summaryName, func(w io.Writer) error { return report.JSON(w, summary) }))
-	var page bytes.Buffer
-	if err == nil && !results.Plan.NoPage {
-		if err = report.SweepHTML(&page, summary); err == nil {
-			err = folder.WriteBytes(pageName, page.Bytes())
-		}
+func stageSweep(d *delivery, results *sweep.Results, summary *sweep.Summary) error {
+	if err := d.folder.Write(sweepRowsName, func(w io.Writer) error { return report.SweepCSV(w, results) }); err != nil {
+		return err
 	}
-	if err == nil {
-		err = folder.Commit()
+	if results.Plan.NoPage {
+		return d.stage(nil)
 	}
-	if err == nil && page.Len() > 0 {
-		out.show(command, folder, page.Bytes())
-	}
-	return err
+	return d.stage(func(w io.Writer) error { return report.SweepHTML(w, summary) })
 }

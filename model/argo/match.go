@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/argo/internal/chaos"
 )
@@ -200,14 +201,7 @@ func (s *system) listServices() string {
 	return "the services are " + list(entries)
 }
 
-// list joins as many names as a person will read.
-func list(names []string) string {
-	const most = 50
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func list(names []string) string { return text.Some(names, 50) }
 
 // labelValue returns a name as Kubernetes allows it in a label.
 func labelValue(name string) string {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model/traces/internal/span"
 )
 
@@ -44,7 +44,7 @@ func (r *Result) explain(seen *observations, f *fleet, options Options) {
 
 	mend := func(n int, what string) {
 		if n > 0 {
-			r.warn(plural(n, "span") + ": " + what)
+			r.warn(text.Plural(n, "span") + ": " + what)
 		}
 	}
 	mend(seen.repairs.Adopted, "the parent is missing, so a span that surrounds it in time stands in")
@@ -76,19 +76,6 @@ func (r *Result) explainFleet(f *fleet) {
 	}
 }
 
-// list returns as many of the names as a sentence can hold.
 func list(names []string) string {
-	const most = 8
-	slices.Sort(names)
-	if names = slices.Compact(names); len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
+	return text.Some(slices.Compact(slices.Sorted(slices.Values(names))), 8)
 }

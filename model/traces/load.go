@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
 )
 
@@ -31,7 +32,7 @@ func (r *Result) window(starts []time.Duration) float64 {
 	}
 	note := fmt.Sprintf("The load: %.3g traced requests a second, over %s", 1/mean(gaps), model.Seconds(min(rounded(sum(gaps)), model.MaxDuration.Seconds())).Std())
 	if all > len(gaps) {
-		note += fmt.Sprintf(", without %s between recordings", plural(all-len(gaps), "pause"))
+		note += fmt.Sprintf(", without %s between recordings", text.Plural(all-len(gaps), "pause"))
 	}
 	r.Measured = append(r.Measured, note+".")
 	return mean(gaps) * float64(len(starts))

@@ -13,7 +13,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
-	"github.com/misim/misim/report/internal/text"
+	"github.com/misim/misim/internal/text"
 )
 
 // The formats of a Figure.

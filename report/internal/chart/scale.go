@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/plot"
 
-	"github.com/misim/misim/report/internal/text"
+	"github.com/misim/misim/internal/text"
 )
 
 // A scale is an axis that has been fitted to its data. Min and Max stay in the data's unit.

@@ -3,7 +3,7 @@ package page
 import (
 	"html/template"
 
-	"github.com/misim/misim/report/internal/text"
+	"github.com/misim/misim/internal/text"
 )
 
 // A Block is a piece of a section: one of the types here, a chart, or anything else that can Render itself.

@@ -19,8 +19,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/internal/version"
-	"github.com/misim/misim/report/internal/text"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/misim/misim/report/internal/text"
+	"github.com/misim/misim/internal/text"
 )
 
 // Table is a table that sorts on a click. A long one scrolls, and has a filter.

@@ -91,6 +91,15 @@ func (f *Folder) WriteBytes(name string, content []byte) error {
 	})
 }
 
+// Untouched returns those of the names that exist in the folder, and that no staged file will replace.
+func (f *Folder) Untouched(names ...string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		path := filepath.Join(f.Path, name)
+		_, err := os.Stat(path)
+		return err != nil || slices.ContainsFunc(f.staged, func(staged *file) bool { return staged.path == path })
+	})
+}
+
 // Commit puts the staged files in place. If one of them would replace a file
 // that is not misim's, it puts none, and the error is a *ForeignError.
 func (f *Folder) Commit() error {

@@ -50,7 +50,7 @@ func compare(t *testing.T, summary *sim.Summary, series *sim.Series) {
 	run := report.Run{Summary: summary, Series: series}
 	c, err := report.Compare([]report.Run{run, run}, nil)
 	if err == nil {
-		err = errors.Join(c.Page(io.Discard), c.Text(io.Discard), report.JSON(io.Discard, c))
+		err = errors.Join(c.HTML(io.Discard), c.Text(io.Discard), report.JSON(io.Discard, c))
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -118,3 +118,11 @@ func List(words []string) string {
 	}
 	return strings.Join(words, "")
 }
+
+// Some joins as many of the names as a sentence can hold, and counts the rest.
+func Some(names []string, most int) string {
+	if len(names) > most {
+		return strings.Join(names[:most], ", ") + " and " + Count(len(names)-most) + " more"
+	}
+	return strings.Join(names, ", ")
+}
