@@ -180,7 +180,7 @@ func TestLargeModelLeadsWithWhatMatters(t *testing.T) {
 }
 
 func TestEqualRunsGiveEqualPages(t *testing.T) {
-	if first, second := written(t, report.HTML, runNames(t)), written(t, report.Page, runNames(t)); first != second {
+	if first, second := written(t, report.HTML, runNames(t)), written(t, report.HTML, runNames(t)); first != second {
 		t.Error("the pages differ")
 	}
 }
