@@ -95,7 +95,7 @@ func (q *inquiry) collapse() {
 	if f.Recovery == nil && q.end-last.settled() >= recoveryHold && after.hurt() > 0 {
 		sentence := fmt.Sprintf("The system did not recover: after %s, %s of requests succeeded",
 			q.settling(last, f), text.Percent(float64(after.succeeded)/float64(after.sent)))
-		if level := calmLevel(q.entries); !math.IsNaN(level) {
+		if level := q.calmLevel(q.timeline, q.entries); !math.IsNaN(level) {
 			sentence += ", against " + text.Percent(level) + " before any fault"
 		}
 		q.add("collapse", f.Service, seconds(last.settled()), sentence)

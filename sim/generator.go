@@ -64,6 +64,15 @@ func (g *generator) ended(root *call) {
 	g.pacer.answered(g.run.Now() - root.sent)
 }
 
+// eachOpenRequest searches all open calls, so it is for rare occasions.
+func (r *run) eachOpenRequest(visit func(e *entry, root *call)) {
+	r.store.each(func(c *call) {
+		if g, ok := c.route.origin.(*generator); ok && c.flags&isRoot != 0 {
+			visit(g.entry, c)
+		}
+	})
+}
+
 // retuneGenerators follows the start or the end of a load fault.
 func (r *run) retuneGenerators(changed *fault) {
 	for _, g := range r.generators {

@@ -33,12 +33,18 @@ func (r *run) noteCalm() {
 		counted := e.tally.outcomes()
 		e.calm = successes{counted.Succeeded + counted.Degraded + counted.Failed, counted.Succeeded}
 	}
+	r.calmUntil = r.Now()
+	r.eachOpenRequest(func(_ *entry, root *call) { r.calmUntil = min(r.calmUntil, root.sent) })
 }
 
 // calmLevel returns the share of requests that succeeded before the first fault, or NaN if none had ended.
-// The warm-up counts where there are too few requests without it.
-func calmLevel(entries []*entry) float64 {
-	const enough = 100
+// It goes by a stretch whose requests had all ended, which favours neither the quick nor the slow. If
+// that has too few, it takes every request that had ended, those of the warm-up too.
+func (r *run) calmLevel(t *timeline, entries []*entry) float64 {
+	const enough = 50
+	if settled := t.sum(0, int(r.calmUntil/t.step)); settled.sent >= enough {
+		return float64(settled.succeeded) / float64(settled.sent)
+	}
 	var calm, warming successes
 	for _, e := range entries {
 		calm.add(e.calm)
@@ -63,7 +69,7 @@ type recovery struct {
 // newRecovery judges the closed timeline of some entries against their calm level, or against full success without one.
 // Every request that did not succeed counts against, an unfinished one too: a hang is no recovery.
 func (r *run) newRecovery(t *timeline, entries []*entry) *recovery {
-	level := calmLevel(entries)
+	level := r.calmLevel(t, entries)
 	if math.IsNaN(level) {
 		level = 1
 	}

@@ -57,7 +57,8 @@ type run struct {
 	brief       bool
 	maxOpen     int
 	failure     error
-	disturbed   bool // a fault has hit something
+	disturbed   bool          // a fault has hit something
+	calmUntil   time.Duration // every request sent before this had ended by then
 
 	services          []*service
 	named             map[string]*service

@@ -12,11 +12,7 @@ import (
 
 // result sums up a run that has reached its end.
 func (r *run) result(a *model.Architecture, e *model.Experiment) *Result {
-	r.store.each(func(c *call) {
-		if g, ok := c.route.origin.(*generator); ok && c.flags&isRoot != 0 {
-			g.entry.noteUnfinished(r, c)
-		}
-	})
+	r.eachOpenRequest(func(e *entry, root *call) { e.noteUnfinished(r, root) })
 	r.noteQueues()
 	r.timeline.close()
 
