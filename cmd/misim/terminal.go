@@ -17,10 +17,11 @@ import (
 func printAll(command *cobra.Command, label string, problems model.Problems) {
 	const most = 100
 	for _, p := range problems[:min(len(problems), most)] {
+		kind := label
 		if p.IsWarning {
-			label = "warning" // these come last
+			kind = "warning"
 		}
-		command.PrintErrf("%s: %s\n", label, printable(p.Error()))
+		command.PrintErrf("%s: %s\n", kind, printable(p.Error()))
 	}
 	if len(problems) > most {
 		command.PrintErrf("and %d more\n", len(problems)-most)
