@@ -115,7 +115,7 @@ type Operation struct {
 	// Makes the operation a cache look-up. A miss takes the caller's fallback.
 	Cache *Cache `json:"cache,omitempty"`
 	// How the messages that async dependencies send to it are consumed.
-	Consumer *Consumer `json:"consumer,omitempty" alias:"queue"`
+	Consumer *Consumer `json:"consumer,omitempty"`
 	// Guards the calls into the operation, on each instance. What it refuses or sees fail is answered at once, degraded.
 	Breaker *Guard `json:"circuitBreaker,omitempty" alias:"breaker"`
 	// Whether the dependencies are called all at once, one after another, or by their stage.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -149,10 +150,12 @@ func (d Distribution) flaw() string {
 	for _, w := range d.Weights {
 		total += w
 	}
-	hasSpread := d.StdDev.Value != 0 || d.Max.Value != 0 || d.Shape != 0 || len(d.Values) > 0
+	hasSpread := d.StdDev.Value != 0 || d.Min.Value != 0 || d.Max.Value != 0 || d.Shape != 0 || len(d.Values) > 0
 	switch {
 	case d.IsConstant() && hasSpread:
 		return `these parameters need a "distribution" that names the family`
+	case d.strayParameter() != "":
+		return fmt.Sprintf("the %s distribution takes no %q", d.Kind, d.strayParameter())
 	case d.Kind == Exponential && d.Mean.Value <= 0:
 		return `an exponential needs a "mean" above 0`
 	case d.Kind == LogNormal && d.Mean.Value <= 0:
@@ -165,6 +168,27 @@ func (d Distribution) flaw() string {
 		return `an empirical distribution needs "values"`
 	case len(d.Weights) > 0 && (len(d.Weights) != len(d.Values) || total <= 0):
 		return `"weights" needs a number for each of the "values", and not all 0`
+	}
+	return ""
+}
+
+// strayParameter returns the key of a parameter that is set and that the family does not read, or "".
+func (d Distribution) strayParameter() string {
+	for _, p := range []struct {
+		key      string
+		isSet    bool
+		families []string
+	}{
+		{"mean", d.Mean.Value != 0, []string{"", Constant, Exponential, Normal, LogNormal, Pareto}},
+		{"stddev", d.StdDev.Value != 0, []string{Normal, LogNormal}},
+		{"min", d.Min.Value != 0, []string{Uniform, Pareto}},
+		{"max", d.Max.Value != 0, []string{Uniform}},
+		{"shape", d.Shape != 0, []string{Pareto}},
+		{"values", len(d.Values) > 0, []string{Empirical}},
+	} {
+		if p.isSet && !slices.Contains(p.families, d.Kind) {
+			return p.key
+		}
 	}
 	return ""
 }

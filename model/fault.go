@@ -51,9 +51,9 @@ type Fault struct {
 	// Which instances come first. The oldest without it.
 	Pick string `json:"pick,omitempty" enum:"oldest,newest,random"`
 	// When it begins.
-	Time Duration `json:"time" alias:"start"`
+	Time Duration `json:"time" alias:"start,at"`
 	// How long it lasts. To the end without it. After a kill, replacements begin their startup when it is over.
-	Duration *Duration `json:"duration,omitempty"`
+	Duration *Duration `json:"duration,omitempty" alias:"for"`
 	// For kill, lets the instances finish their open calls. For rollout, true without it.
 	Graceful *bool `json:"graceful,omitempty" kinds:"kill,rollout"`
 	// For kill, restarts the instances with back-off even where their service has no "restart".
@@ -87,4 +87,19 @@ type Fault struct {
 	Hang *Duration `json:"hang,omitempty" kinds:"io"`
 	// For load, the factor on the rate of the generators that send to the target.
 	Factor *float64 `json:"factor,omitempty" alias:"multiplier" min:"0" max:"1000000" kinds:"load"`
+}
+
+// IOEffects returns what befalls each kind of I/O call that an io fault hits, in the order of IO.All, with "" for nothing.
+func (f *Fault) IOEffects() [6]string {
+	const firstWrite = 3
+	words := f.Errors.All()
+	for kind, word := range words {
+		switch {
+		case f.Errors == IO[string]{} && f.Delay.IsZero():
+			words[kind] = IOError
+		case word == IONoSpace && kind < firstWrite, word == IOWrongByte && kind >= firstWrite:
+			words[kind] = "" // as in libc-chaos
+		}
+	}
+	return words
 }

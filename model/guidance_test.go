@@ -155,3 +155,21 @@ func TestAFloodOfErrorsIsCutShort(t *testing.T) {
 		}
 	}
 }
+
+func TestAKeyThatWouldDoNothingIsNotPassedOverInSilence(t *testing.T) {
+	for _, c := range [][3]string{
+		{inService, `"failover": 5`, "no primary"},
+		{inService, `"patterns": [{"name": "Circuit Breaker"}]`, "never opens"},
+		{inOperation, `"consumer": 2`, "consumes nothing"},
+		{inOperation, `"queue": 2`, `"queue" belongs one level up`},
+	} {
+		wantLines(t, mustResolve(t, inline(shopWith(c[0], c[1]), "")).Warnings, c[2])
+	}
+	for _, c := range [][3]string{
+		{inDependency, `"weight": 9`, "oneOf"},
+		{inOperation, `"delay": {"distribution": "exponential", "mean": 1, "max": 2}`, `takes no "max"`},
+		{inService, `"objectives": []`, `unknown key "objectives"`},
+	} {
+		wantLines(t, refusalOf(t, inline(shopWith(c[0], c[1]), "")), c[2])
+	}
+}

@@ -12,7 +12,7 @@ func IdleFaults(a *Architecture, e *Experiment) Problems {
 	var idle Problems
 	for i := range e.Faults {
 		f := &e.Faults[i]
-		if reason := f.futility(a, e.Meta.Duration); reason != "" {
+		if reason := f.Futility(a, e.Meta.Duration); reason != "" {
 			what := strings.TrimSuffix(f.Kind+" fault on "+f.Service, " on ")
 			idle = append(idle, Problem{Path: fmt.Sprintf("faults[%d]", i), Message: fmt.Sprintf("the %s at %g s will have no effect: %s", what, f.Time.Seconds(), reason)})
 		}
@@ -20,8 +20,8 @@ func IdleFaults(a *Architecture, e *Experiment) Problems {
 	return idle
 }
 
-// futility says why a fault can have no effect, or returns "".
-func (f *Fault) futility(a *Architecture, end Duration) string {
+// Futility says why a fault can have no effect in a run that lasts until end, as far as the model tells, or returns "".
+func (f *Fault) Futility(a *Architecture, end Duration) string {
 	inTarget := func(test func(*Service) bool) bool {
 		for i := range a.Services {
 			if s := &a.Services[i]; (f.Service == "" || f.Service == s.Name) && test(s) {
@@ -48,11 +48,8 @@ func (f *Fault) meetsIO(o Operation) bool {
 	if f.Operation != "" && f.Operation != o.Name {
 		return false
 	}
-	const firstWrite = 3
-	actsOnAll := f.Errors == IO[string]{} || !f.Delay.IsZero()
-	for kind, word := range f.Errors.All() {
-		harmless := word == "" || word == IONoSpace && kind < firstWrite || word == IOWrongByte && kind >= firstWrite
-		if o.IO.All()[kind] > 0 && (actsOnAll || !harmless) {
+	for kind, word := range f.IOEffects() {
+		if o.IO.All()[kind] > 0 && (word != "" || !f.Delay.IsZero()) {
 			return true
 		}
 	}

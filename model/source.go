@@ -160,7 +160,7 @@ func (f File) parse() (tree *doc.Node, err error) {
 const mostIgnoredKeys = 30
 
 func (s *Source) normalize(tree *doc.Node, t reflect.Type) {
-	log := doc.Log{Root: tree}
+	log := doc.Log{Root: tree, Vital: []string{"objectives", "faults"}}
 	log.Normalize(tree, t, s.tolerance)
 	s.keep(&log)
 	for _, w := range log.Warnings[:min(len(log.Warnings), mostIgnoredKeys)] {

@@ -81,21 +81,6 @@ func (at *instance) injectsError(c *call, calling bool) bool {
 	return hit
 }
 
-// firstWrite is where the write calls begin in model.IO.All.
-const firstWrite = 3
-
-// ioWord returns what befalls an I/O call of the given kind when the fault hits it, or "" for nothing.
-func (f *fault) ioWord(kind int) string {
-	word := f.Errors.All()[kind]
-	switch {
-	case f.Errors == model.IO[string]{} && f.Delay.IsZero():
-		return model.IOError
-	case word == model.IONoSpace && kind < firstWrite, word == model.IOWrongByte && kind >= firstWrite:
-		return "" // as in libc-chaos
-	}
-	return word
-}
-
 // doIO makes a call's I/O calls, and returns the time that faults add to them. It stops at one that fails.
 func (r *run) doIO(c *call) (wait time.Duration) {
 	op := c.route.target
@@ -104,7 +89,7 @@ func (r *run) doIO(c *call) (wait time.Duration) {
 			continue
 		}
 		for kind, n := range op.config.IO.All() {
-			word := f.ioWord(kind)
+			word := f.ioEffects[kind]
 			for ; n > 0 && (word != "" || !f.delay.IsZero()); n-- {
 				if !f.rate.Happens() {
 					continue

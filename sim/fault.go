@@ -15,18 +15,18 @@ import (
 // A fault is a model.Fault while it runs.
 type fault struct {
 	*model.Fault
-	service *service // nil for all
-	stream  string   // the name of its randomness
-	onLinks bool
-	rate    stats.Chance
-	delay   stats.Sampler
-	random  *rand.Rand
+	service   *service // nil for all
+	stream    string   // the name of its randomness
+	onLinks   bool
+	rate      stats.Chance
+	delay     stats.Sampler
+	random    *rand.Rand
+	ioEffects [6]string
 
-	hit      []*instance // whom its end concerns: the victims to replace, the added to retire, the seats to clear
-	count    int         // the instances that it hit when it began
-	touched  bool        // it has met something that it applies to
-	rollouts int         // under way
-	began    bool
+	hit      []*instance   // whom its end concerns: the victims to replace, the added to retire, the seats to clear
+	count    int           // the instances that it hit when it began
+	touched  bool          // it has met something that it applies to
+	rollouts int           // under way
 	ended    time.Duration // Never until it has
 }
 
@@ -60,7 +60,6 @@ func (f *fault) lingers() bool {
 }
 
 func (r *run) beginFault(f *fault) {
-	f.began = true
 	r.noteCalm()
 	f.random = kernel.Random(r.seed, "fault", f.stream)
 	if f.lingers() || f.Kind == model.LoadFault || f.Kind == model.KillFault && f.whole() && (f.Duration != nil || f.Node != "" || f.Zone != "") {
@@ -176,6 +175,7 @@ func (r *run) afflict(f *fault) {
 		rate = *f.Rate
 	}
 	f.rate = stats.NewChance(rate, r.seed, "fault rate", f.stream)
+	f.ioEffects = f.IOEffects()
 	f.delay = stats.NewSampler(f.Delay, r.seed, "fault delay", f.stream)
 	f.onLinks = f.Kind == model.LatencyFault || f.Kind == model.LossFault || f.Kind == model.PartitionFault ||
 		f.Kind == model.ErrorsFault && f.actsOn(true)

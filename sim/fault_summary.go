@@ -10,14 +10,14 @@ import (
 	"github.com/misim/misim/sim/internal/kernel"
 )
 
-func (r *run) summarizeFault(f *fault) Fault {
+func (r *run) summarizeFault(f *fault, a *model.Architecture) Fault {
 	s := Fault{Kind: f.Kind, Name: f.Name, Service: f.Service, Node: f.Node, Zone: f.Zone, Time: f.Time.Seconds(), Instances: f.count, Text: f.text()}
 	if f.ended != kernel.Never {
 		s.Duration = new(seconds(f.ended - f.Time.Std()))
 	} else if f.Duration != nil && f.Kind != model.RolloutFault {
 		s.Duration = new(f.Duration.Seconds())
 	}
-	s.NoEffect = r.futility(f)
+	s.NoEffect = r.futility(f, a)
 	return s
 }
 
@@ -67,36 +67,18 @@ func (f *fault) share() float64 {
 }
 
 // futility says why a fault could have no effect, or returns "".
-func (r *run) futility(f *fault) string {
-	in := func(test func(*service) bool) bool { return slices.ContainsFunc(r.scope(f), test) }
-	switch {
-	case !f.began:
-		return "it begins after the run has ended"
+func (r *run) futility(f *fault, a *model.Architecture) string {
+	switch reason := f.Futility(a, model.Duration(r.end)); {
+	case reason != "":
+		return reason
 	case !f.touched && f.Kind == model.LoadFault:
 		return "no generator sends to its target while it lasts"
 	case !f.touched:
 		return "no instance matched it"
-	case f.share() == 0:
-		return "its rate is 0"
-	case f.Kind == model.MemoryFault && !in(func(s *service) bool { return s.config.Memory != nil }):
-		return `its target declares no "memory"`
-	case f.Kind == model.IOFault && !in(f.meetsIO):
-		return `its target declares no "io" calls that it acts on`
 	case f.onLinks && !slices.ContainsFunc(r.routes, f.meetsRoute):
 		return "no call goes the way that it acts on"
 	}
 	return ""
-}
-
-func (f *fault) meetsIO(s *service) bool {
-	for _, op := range s.operations {
-		for kind, n := range op.config.IO.All() {
-			if n > 0 && (f.Operation == "" || f.Operation == op.name) && (f.ioWord(kind) != "" || !f.Delay.IsZero()) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func (f *fault) meetsRoute(rt *route) bool {

@@ -130,7 +130,7 @@ func TestAFaultWithoutEffectSaysSo(t *testing.T) {
 		"{kind: memory, microservice: db, time: 1}":                       `no "memory"`,
 		"{kind: load, time: 0, duration: 0, factor: 2}":                   "no generator",
 		"{kind: io, microservice: db, time: 1}":                           `no "io"`,
-		"{kind: kill, microservice: db, time: 99}":                        "after the run",
+		"{kind: kill, microservice: db, time: 99}":                        "the run ends at 10 s",
 		"{kind: load, microservice: db, time: 1, factor: 2}":              "no generator",
 		"{kind: latency, microservice: db, time: 1, delay: 1, on: calls}": "no call",
 	} {

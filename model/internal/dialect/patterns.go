@@ -54,6 +54,9 @@ func (t *Translator) pattern(service, p *doc.Node) bool {
 	case "retry":
 		object(service, "policy", "defaults").Put("retry", t.retry(p))
 	case "circuitbreaker":
+		if len(p.Items) == 0 {
+			t.leaveOut(name, `a breaker without settings never opens; misim's own is the key "circuitBreaker" of an operation or a dependency`)
+		}
 		t.breaker(object(service, "policy", "defaults"), p)
 	default:
 		service.Put("autoscaler", t.autoscaler(p))

@@ -65,6 +65,8 @@ type Log struct {
 	Root     *Node
 	Errors   Problems
 	Warnings Problems
+	// Vital holds the folded keys that are errors wherever they are unknown, since leaving them out would pass a gate.
+	Vital []string
 	// Check, if set, is asked about each scalar that is decoded. It returns what is wrong with it, or "".
 	Check func(v reflect.Value, key Bounds) string
 }

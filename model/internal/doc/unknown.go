@@ -16,7 +16,7 @@ func (l *Log) unknownKey(item *Node, shape, outer *Shape, tolerance Tolerance) {
 	}
 	message, meant := fmt.Sprintf("unknown key %.100q", item.Key), shape.nearMiss(item.Key)
 	record := l.Error
-	if tolerance == WarnUnknown || tolerance == RefuseNearMiss && meant == nil {
+	if (tolerance == WarnUnknown || tolerance == RefuseNearMiss && meant == nil) && !slices.Contains(l.Vital, Fold(item.Key)) {
 		record, message = l.Warn, message+" is ignored"
 	}
 	if !l.Full() && shape.stems[stem(Fold(item.Key))] == nil {
