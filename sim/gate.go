@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/misim/misim/model"
@@ -73,7 +74,7 @@ func serverGates(s *model.Service) (workers, cores *gate) {
 	}
 	for _, p := range s.Patterns {
 		if p.Name == model.ThreadPool {
-			arguments := append(p.Arguments[:len(p.Arguments):len(p.Arguments)], 10, 10)
+			arguments := slices.Concat(p.Arguments, []int{10, 10})
 			own.places = min(own.places, arguments[0])
 			own.room = arguments[0] - own.places + min(arguments[1], math.MaxInt32)
 		}

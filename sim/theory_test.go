@@ -20,7 +20,9 @@ func poisson(rps float64) string {
 	return fmt.Sprintf("request_generators: [{operation: op, rps: %v, arrivals: poisson}]", rps)
 }
 
-func erlangC(servers int, utilization float64) float64 {
+// erlangC returns the chance of waiting in M/M/c at a utilisation of 0.8.
+func erlangC(servers int) float64 {
+	const utilization = 0.8
 	a, b := float64(servers)*utilization, 1.0
 	for k := 1; k <= servers; k++ {
 		b = a * b / (float64(k) + a*b)
@@ -40,9 +42,9 @@ func TestQueuesMatchTheirClosedForms(t *testing.T) {
 	}{
 		"M/M/1":        {queue("scheduler: fifo", exponential), "4e6", poisson(0.8), 5},
 		"M/M/1 LIFO":   {queue("scheduler: lifo", exponential), "4e6", poisson(0.8), 5},
-		"M/M/2":        {queue("scheduler: fifo, cores: 2", exponential), "2e6", poisson(1.6), 1 + erlangC(2, 0.8)/(2*0.2)},
-		"M/M/10":       {queue("scheduler: fifo, cores: 10", exponential), "1e5", poisson(8), 1 + erlangC(10, 0.8)/(10*0.2)},
-		"M/M/2 shared": {queue("cores: 2", exponential), "2e6", poisson(1.6), 1 + erlangC(2, 0.8)/(2*0.2)},
+		"M/M/2":        {queue("scheduler: fifo, cores: 2", exponential), "2e6", poisson(1.6), 1 + erlangC(2)/(2*0.2)},
+		"M/M/10":       {queue("scheduler: fifo, cores: 10", exponential), "1e5", poisson(8), 1 + erlangC(10)/(10*0.2)},
+		"M/M/2 shared": {queue("cores: 2", exponential), "2e6", poisson(1.6), 1 + erlangC(2)/(2*0.2)},
 		"M/D/1":        {queue("scheduler: fifo", "1"), "2e6", poisson(0.8), 3},
 		"M/G/1":        {queue("scheduler: fifo", twoPoint), "1e7", poisson(0.8), 1 + 0.8*(1+4)/(2*0.2)},
 		"M/D/1-PS":     {queue("scheduler: shared", "1"), "2e6", poisson(0.8), 5},
@@ -92,7 +94,7 @@ func TestAPoolInFrontOfExponentialWaitsIsMMc(t *testing.T) {
   - {name: other, dependencies: [{operation: db.get}]}
 - {name: db, operations: [{name: get, delay: ` + exponential + `}]}`
 	r := simulate(t, architecture, "1e5", "request_generators: [{operation: op, rps: 5, arrivals: poisson}, {operation: other, rps: 3, arrivals: poisson}]")
-	near(t, "the mean", r.Total.Latency.Mean, 1+erlangC(10, 0.8)/(10*0.2), 0.02)
+	near(t, "the mean", r.Total.Latency.Mean, 1+erlangC(10)/(10*0.2), 0.02)
 }
 
 func TestTwoChoicesBeatRandomAsMitzenmacherShowed(t *testing.T) {

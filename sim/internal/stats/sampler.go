@@ -52,7 +52,8 @@ func NewSampler(d model.Distribution, seed int64, name ...string) Sampler {
 			v.c = d.StdDevAbove.Value
 		}
 	case model.LogNormal:
-		variance := math.Log1p(math.Pow(d.StdDev.Value/d.Mean.Value, 2))
+		spread := d.StdDev.Value / d.Mean.Value
+		variance := math.Log1p(spread * spread)
 		v.family, v.a, v.b = logNormal, math.Log(d.Mean.Value)-variance/2, math.Sqrt(variance)
 	case model.Uniform:
 		v.family, v.a, v.b = uniform, d.Min.Value, d.Max.Value
