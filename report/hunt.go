@@ -101,6 +101,12 @@ func (v huntView) verdict() (string, text.Tone) {
 		return "Nothing found in the " + text.Percent(v.Covered()) + " of the sets that were tried, the likeliest first.", text.Warn
 	}
 	verdict, stuck := "Found "+text.Plural(len(v.Findings), "way")+" to break the objectives.", 0
+	them := "them"
+	if n := len(v.Unrefined); n > 0 {
+		them = "those that were shrunk"
+		verdict = fmt.Sprintf("Found %s to break the objectives. The budget was enough to shrink the %s most harmful, and left %s more unshrunk.",
+			text.Plural(len(v.Findings)+n, "way"), text.Count(len(v.Findings)), text.Count(n))
+	}
 	for _, f := range v.Findings {
 		if !f.Recovers {
 			stuck++
@@ -109,10 +115,10 @@ func (v huntView) verdict() (string, text.Tone) {
 	switch {
 	case stuck == 0:
 		return verdict, text.Bad
-	case len(v.Findings) == 1:
+	case len(v.Findings)+len(v.Unrefined) == 1:
 		return verdict + " The system does not recover from it.", text.Bad
 	}
-	return verdict + " The system does not recover from " + text.Count(stuck) + " of them.", text.Bad
+	return verdict + " The system does not recover from " + text.Count(stuck) + " of " + them + ".", text.Bad
 }
 
 func (v huntView) baselineTable() text.Table {
@@ -182,7 +188,7 @@ func (v huntView) coverageSentences() []string {
 	}
 	sentences := []string{fmt.Sprintf("Covered %s of the space: tried %s.", text.Percent(v.Covered()), text.List(parts))}
 	if n := len(v.Unrefined); n > 0 {
-		sentences = append(sentences, "The budget left no runs to shrink "+text.Plural(n, "further breaking set")+".")
+		sentences = append(sentences, "The report lists "+text.Plural(n, "unshrunk set")+" at full size.")
 	}
 	if v.Covered() < 1 || len(v.Unrefined) > 0 {
 		sentences = append(sentences, "A larger --max-runs or --max-time goes further.")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -36,6 +37,9 @@ func SweepText(w io.Writer, s *sweep.Summary) error {
 			out.WriteString("± gives the 95 % confidence interval of a mean. Times are those of requests that succeeded.\n")
 		}
 	}
+	for _, gap := range v.gaps() {
+		out.WriteString(text.Wrap("", gap, columns))
+	}
 	verdict, _ := v.verdict()
 	if sentences := slices.DeleteFunc([]string{v.leadingAxes(), verdict}, func(s string) bool { return s == "" }); len(sentences) > 0 {
 		out.WriteString("\n")
@@ -47,7 +51,12 @@ func SweepText(w io.Writer, s *sweep.Summary) error {
 	return err
 }
 
-func (v sweepView) title() string { return cmp.Or(v.Name, "Sweep") }
+func (v sweepView) title() string {
+	if len(v.Axes) == 0 {
+		return cmp.Or(v.Name, "Runs of one model")
+	}
+	return cmp.Or(v.Name, "Sweep")
+}
 
 func (v sweepView) facts() []string {
 	runs, seeds := text.Plural(v.Runs, "run"), fmt.Sprintf("seeds %d to %d", v.Seed, v.Seed+int64(v.Runs)-1)
@@ -217,9 +226,60 @@ func (v sweepView) settingCells(p *sweep.Point) (cells []text.Cell) {
 	return cells
 }
 
+// objectiveTitle names an objective, without its bounds if the settings change it.
+func (v sweepView) objectiveTitle(i int) string {
+	if v.objectiveVaries(i) {
+		return fmt.Sprintf("%s (objective %d)", v.Points[0].Objectives[i].Metric, i+1)
+	}
+	return objectiveText(&v.Points[0].Objectives[i].Objective)
+}
+
+func (v sweepView) objectiveVaries(i int) bool {
+	return slices.ContainsFunc(v.Points, func(p sweep.Point) bool {
+		return !reflect.DeepEqual(p.Objectives[i].Objective, v.Points[0].Objectives[i].Objective)
+	})
+}
+
+// gaps explains each objective that has no value in some runs.
+func (v sweepView) gaps() (sentences []string) {
+	for i, o := range v.Points[0].Objectives {
+		without, all := 0, 0
+		for _, p := range v.Points {
+			without, all = without+p.Runs-p.Stopped-p.Objectives[i].Value.Runs, all+p.Runs
+		}
+		cause := "there was nothing to measure"
+		switch {
+		case o.Metric == model.Recovery:
+			cause = "the system had not recovered by the end"
+		case o.Metric == model.Drain:
+			cause = "the queue had not drained by the end, or had no messages"
+		case strings.HasPrefix(o.Metric, "p"):
+			cause = "too many requests failed or were degraded, and an objective ranks those as slower than any bound"
+		}
+		if without > 0 {
+			sentences = append(sentences, fmt.Sprintf("%s has no value in %s of %s: %s.", v.objectiveTitle(i), text.Count(without), text.Plural(all, "run"), cause))
+		}
+	}
+	return sentences
+}
+
+// repeatsObjective reports whether an objective has the same values as a metric.
+func (v sweepView) repeatsObjective(metric string) bool {
+	for i, o := range v.Points[0].Objectives {
+		if o.Metric == metric && !slices.ContainsFunc(v.Points, func(p sweep.Point) bool { return !reflect.DeepEqual(p.Objectives[i].Value, p.Metrics[metric]) }) {
+			return true
+		}
+	}
+	return false
+}
+
 func (v sweepView) pointTable(indices []int) text.Table {
-	metrics := v.keyMetrics()
-	t := text.Table{Head: slices.Concat(v.settingHead(), metrics, []string{"Hit a limit"})}
+	metrics := slices.DeleteFunc(v.keyMetrics(), v.repeatsObjective)
+	t := text.Table{Head: slices.Concat(v.settingHead(), metrics)}
+	for i := range v.Points[0].Objectives {
+		t.Head = append(t.Head, v.objectiveTitle(i))
+	}
+	t.Head = append(t.Head, "Hit a limit")
 	if v.hasObjectives() {
 		t.Head = append(t.Head, "Runs that pass", "Objectives")
 	}
@@ -228,6 +288,13 @@ func (v sweepView) pointTable(indices []int) text.Table {
 		row := v.settingCells(p)
 		for _, metric := range metrics {
 			row = append(row, sweepCell(p.Metrics[metric], p.Runs, sweepFormat(metric)))
+		}
+		for _, o := range p.Objectives {
+			cell := sweepCell(o.Value, p.Runs, metricFormat(o.Metric))
+			if !o.Met {
+				cell.Tone = text.Bad
+			}
+			row = append(row, cell)
 		}
 		if row = append(row, text.Whole(p.Stopped)); v.hasObjectives() {
 			row = append(row, text.Cell{Text: sweepHits(p.Passed), IsFigure: true, Value: *p.Passed.Mean}, verdictWord(p.Met))

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"math"
-	"reflect"
 	"slices"
 
 	"github.com/misim/misim/internal/text"
@@ -19,7 +18,10 @@ type sweepMeasure struct {
 	of           func(*sweep.Point) sweep.Interval
 	format       func(float64) string
 	moreIsBetter bool
+	exact        bool // a share whose whole range, from all to none, is its scale
 	limits       []chart.Limit
+	// misses says whether a point's mean is out of bounds. It is nil where there are none.
+	misses func(*sweep.Point) bool
 }
 
 func newSweepMeasure(title, metric string, of func(*sweep.Point) sweep.Interval) sweepMeasure {
@@ -38,13 +40,18 @@ func (v sweepView) measures() (measures []sweepMeasure) {
 	const mostObjectives = 5
 	objectives := v.Points[0].Objectives
 	if v.hasObjectives() {
-		measures = append(measures, newSweepMeasure("Runs that meet all objectives", model.Success, func(p *sweep.Point) sweep.Interval { return p.Passed }))
+		m := newSweepMeasure("Runs that meet all objectives", model.Success, func(p *sweep.Point) sweep.Interval { return p.Passed })
+		m.exact = true
+		measures = append(measures, m)
 	}
 	for i, o := range objectives[:min(len(objectives), mostObjectives)] {
-		m := newSweepMeasure(objectiveText(&o.Objective), o.Metric, func(p *sweep.Point) sweep.Interval { return p.Objectives[i].Value })
-		if slices.ContainsFunc(v.Points, func(p sweep.Point) bool { return !reflect.DeepEqual(p.Objectives[i].Objective, o.Objective) }) {
-			m.title = o.Metric + ", as its objective measures it"
-		} else {
+		m := newSweepMeasure(v.objectiveTitle(i), o.Metric, func(p *sweep.Point) sweep.Interval { return p.Objectives[i].Value })
+		m.misses = func(p *sweep.Point) bool {
+			own := &p.Objectives[i]
+			mean := text.Value(own.Value.Mean)
+			return own.Min != nil && mean < float64(*own.Min) || own.Max != nil && mean > float64(*own.Max)
+		}
+		if !v.objectiveVaries(i) {
 			m.limits = []chart.Limit{{Value: float64(*cmp.Or(o.Max, o.Min, new(model.Bound))), Label: "objective"}}
 		}
 		measures = append(measures, m)
@@ -109,11 +116,20 @@ func sweepSpread(n, most int) []int {
 	return picked
 }
 
+func (v sweepView) gapNotes() (notes []page.Block) {
+	for _, gap := range v.gaps() {
+		notes = append(notes, page.Paragraph(gap))
+	}
+	return notes
+}
+
 func (v sweepView) curves() (blocks []page.Block) {
 	const mostAxes = 6
 	charts := func(along, across int) (columns page.Columns) {
 		for _, m := range v.measures() {
-			columns = append(columns, v.curve(m, along, across))
+			if slices.ContainsFunc(v.Points, func(p sweep.Point) bool { return m.of(&p).Mean != nil }) {
+				columns = append(columns, v.curve(m, along, across))
+			}
 		}
 		return columns
 	}

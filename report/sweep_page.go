@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 
@@ -25,14 +24,14 @@ func SweepHTML(w io.Writer, s *sweep.Summary) error {
 	p.Add("warnings", "Warnings", warningBlocks(s.Warnings)...)
 	if len(s.Axes) == 0 {
 		p.Kind = "Repeated runs"
-		p.Add("summary", "Summary", v.details(&s.Points[0])...)
+		p.Add("summary", "Summary", append(v.details(&s.Points[0]), v.gapNotes()...)...)
 		return p.Write(w)
 	}
 	if len(s.Cheapest) > 0 && v.varies(sweep.Instances) {
 		best := &s.Points[s.Cheapest[0]]
 		p.Add("cheapest", "Fewest instances", page.Paragraph(v.setting(best)+": "+sweepPassed(best)), v.tiles(best), page.Table{Table: v.verdictTable(best)})
 	}
-	p.Add("curves", "Curves", v.curves()...)
+	p.Add("curves", "Curves", append(v.gapNotes(), v.curves()...)...)
 	p.Add("map", "Heat maps", v.heatMaps()...)
 	p.Add("effects", "What matters most", v.effectTables()...)
 	p.Add("settings", "Settings", page.Table{Table: v.pointTable(v.firstPoints(sweepPageRows))}, page.Note(v.tableNote()))
@@ -149,9 +148,11 @@ func (v sweepView) heatMaps() []page.Block {
 			t.Head = append(t.Head, v.Axes[across].Label(column))
 		}
 		steps := slices.Clone(v.reference().Steps)
+		var points []*sweep.Point
 		for _, steps[down] = range rows {
 			row := []text.Cell{{Text: v.Axes[down].Label(steps[down])}}
 			for _, steps[across] = range columns {
+				points = append(points, v.pointAt(steps))
 				i := m.of(v.pointAt(steps))
 				cell := text.Figure(text.Value(i.Mean), m.format)
 				cell.Hint = "95 % interval: " + sweepRange(i, m.format)
@@ -159,37 +160,15 @@ func (v sweepView) heatMaps() []page.Block {
 			}
 			t.Add(row...)
 		}
-		sweepTint(&t, m.moreIsBetter)
+		for i, heat := range m.heats(points) {
+			cell := &t.Rows[i/len(columns)][1+i%len(columns)]
+			cell.Heat, cell.Tone = heat, ""
+		}
 		tables = append(tables, page.Table{Title: m.title, Table: t})
 	}
 	if len(columns) <= 5 {
 		tables = []page.Block{page.Columns(tables)}
 	}
-	return append(tables, page.Note(strings.TrimSpace("The stronger the colour, the worse. "+v.heldNote(2))))
-}
-
-// sweepTint colours the figures of a table from the best, which has no colour, to the worst. A missing one is the worst.
-func sweepTint(t *text.Table, moreIsBetter bool) {
-	low, high := math.Inf(1), math.Inf(-1)
-	for _, row := range t.Rows {
-		for _, cell := range row[1:] {
-			if !math.IsNaN(cell.Value) {
-				low, high = min(low, cell.Value), max(high, cell.Value)
-			}
-		}
-	}
-	for _, row := range t.Rows {
-		for i := range row[1:] {
-			switch cell := &row[i+1]; {
-			case math.IsNaN(cell.Value):
-				cell.Heat, cell.Tone = 1, ""
-			case moreIsBetter && high > low:
-				cell.Heat = (high - cell.Value) / (high - low)
-			case high > low && low > 0: // times grow by factors
-				cell.Heat = math.Log(cell.Value/low) / math.Log(high/low)
-			case high > low:
-				cell.Heat = cell.Value / high
-			}
-		}
-	}
+	return append(tables, page.Note(strings.TrimSpace("The stronger the colour, the worse. A mean that misses its objective is always coloured, and a cell without a value counts as the worst. "+
+		"Figures that read the same, or whose intervals overlap, share a colour. "+v.heldNote(2))))
 }

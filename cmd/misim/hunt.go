@@ -93,6 +93,9 @@ func (h *huntCommand) run(command *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
+	if !h.outputs.asked() {
+		h.outputs.parent = m.Experiment.Meta.Directory
+	}
 	folder, err := h.outputs.folder(cmp.Or(m.Experiment.Meta.Name, "experiment")+" hunt", summaryName, pageName)
 	if err != nil {
 		return err

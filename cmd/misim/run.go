@@ -18,6 +18,7 @@ type runCommand struct {
 	outputs outputs
 	seed    seedFlag
 	runs    int
+	jobs    int
 	results results
 	raw     rawFlag
 	compat  compatFlags
@@ -46,6 +47,7 @@ func (r *runCommand) addOptions(command *cobra.Command) {
 	r.inputs.addChanges(flags)
 	r.seed.add(flags)
 	flags.IntVar(&r.runs, "runs", 1, "run `N` seeds, and give each figure with its confidence interval")
+	flags.IntVarP(&r.jobs, "jobs", "j", 0, "with --runs, make `N` runs at once (default: one for each core)")
 	r.outputs.add(flags)
 	r.results.add(flags)
 	r.raw.add(flags)

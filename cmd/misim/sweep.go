@@ -65,7 +65,7 @@ func (r *runCommand) repeat(command *cobra.Command) error {
 	if r.results.asked() || r.raw.asked {
 		return usageError("--raw and --figures describe a single run, and cannot go with --runs")
 	}
-	s := sweepCommand{inputs: r.inputs, outputs: r.outputs, seed: r.seed, design: model.Sweep{Runs: r.runs}, shard: shardFlag(wholeSweep), plain: true}
+	s := sweepCommand{inputs: r.inputs, outputs: r.outputs, seed: r.seed, jobs: r.jobs, design: model.Sweep{Runs: r.runs}, shard: shardFlag(wholeSweep), plain: true}
 	return s.run(command, nil)
 }
 
@@ -115,8 +115,10 @@ func (s *sweepCommand) checkFlags(command *cobra.Command) error {
 	switch {
 	case s.design.Runs < 1:
 		return usageError("--runs must be at least 1")
-	case s.design.Samples < 0 || s.jobs < 0:
-		return usageError("--samples and --jobs cannot be negative")
+	case s.design.Samples < 0:
+		return usageError("--samples cannot be negative")
+	case s.jobs < 0:
+		return usageError("--jobs cannot be negative")
 	case s.outputs.parent != "" && s.outputs.exact != "":
 		return usageError("give -o or -O, not both")
 	}
@@ -149,7 +151,7 @@ func (s *sweepCommand) completeDesign(command *cobra.Command) error {
 // sweepFolder names a sweep's folder after its plan, not the time, so that the same command finds it again.
 func sweepFolder(out *outputs, plan *sweep.Plan) string {
 	name := fmt.Sprintf("%s_sweep_%.8s", outdir.SafeName(plan.Name), outdir.SafeName(plan.ID))
-	return cmp.Or(out.exact, filepath.Join(cmp.Or(out.parent, defaultParent), name))
+	return cmp.Or(out.exact, filepath.Join(cmp.Or(out.parent, plan.Directory, defaultParent), name))
 }
 
 // open returns the sweep's folder. For a new one it checks every point first.
@@ -197,7 +199,11 @@ func (s *sweepCommand) runUnsaved(command *cobra.Command, plan *sweep.Plan, r *r
 func (s *sweepCommand) execute(command *cobra.Command, results *sweep.Results, r *recipe, keep func(sweep.Run) error) error {
 	defer runtime.KeepAlive(ballast())
 	missing, done := results.Missing(sweep.Shard(s.shard)), 0
-	bar := manyRunsBar(command, &s.outputs, "Sweeping")
+	label := "Sweeping"
+	if s.plain {
+		label = "Simulating"
+	}
+	bar := manyRunsBar(command, &s.outputs, label)
 	err := results.Plan.Execute(command.Context(), r.resolve, missing, s.jobs, func(run sweep.Run) error {
 		done++
 		bar.set(float64(done) / float64(len(missing)))

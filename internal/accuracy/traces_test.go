@@ -48,10 +48,10 @@ func compare(t *testing.T, figure string, measured, simulated, limit float64) {
 
 func TestHotelTracesAreReproduced(t *testing.T) {
 	latency := predict(t, corpus.Path(t, "traces", "jaeger-hotel-200.json"))
-	// The durations of the file's 200 root spans.
-	compare(t, "p50", 0.02695, latency.P50, 0.1)
+	// The durations of the file's 200 root spans. Percentiles are by nearest rank, as import prints them: the 100th and the 180th.
+	compare(t, "p50", 0.026736, latency.P50, 0.1)
 	compare(t, "mean", 0.03534, latency.Mean, 0.1)
-	compare(t, "p90", 0.07098, latency.P90, 0.2)
+	compare(t, "p90", 0.070954, latency.P90, 0.2)
 }
 
 func TestHealthyTracesPredictDelayedAnswers(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 	"github.com/misim/misim/sim/internal/parallel"
 )
 
-// refine turns hits into findings, the gravest first and as many as the budget allows.
+// refine turns hits into findings, the most harmful first and as many as the budget allows.
 func (h *hunter) refine(ctx context.Context, s *Summary) error {
 	const always, mostAtOnce = 3, 32
 	long, err := h.longer(ctx)
@@ -21,10 +21,15 @@ func (h *hunter) refine(ctx context.Context, s *Summary) error {
 	waiting := make([]Finding, len(h.hits))
 	for i, found := range h.hits {
 		f := Finding{set: found.set, Faults: h.space.faults(found.set), Share: 1, FoundAfter: found.after, Harm: rounded(h.outcomes[found.set].damage)}
-		f.Cause, f.grave = h.cause(f.Faults), h.outcomes[found.set].unrecovered
+		f.grave = h.outcomes[found.set].unrecovered
 		waiting[i] = f
 	}
-	h.rank(waiting)
+	if len(waiting) > always {
+		if err := h.tryBriefly(ctx, waiting); err != nil {
+			return err
+		}
+	}
+	h.rank(waiting, h.byHarm)
 	for len(waiting) > 0 {
 		n := min(max(h.left()/h.runsPerFinding(), always-len(s.Findings)), mostAtOnce, len(waiting))
 		if n <= 0 {
@@ -41,12 +46,27 @@ func (h *hunter) refine(ctx context.Context, s *Summary) error {
 		s.Findings, waiting = append(s.Findings, waiting[:n]...), waiting[n:]
 		h.report(float64(len(waiting) * h.runsPerFinding()))
 	}
-	h.rank(s.Findings)
+	h.rank(s.Findings, byHarmOverCause)
 	s.Findings = distinct(s.Findings)
 	for _, f := range waiting {
 		s.Unrefined = append(s.Unrefined, f.Faults)
 	}
 	return nil
+}
+
+// tryBriefly runs each hit once for a fiftieth of its duration. At full size most hits take the damage to its cap, and look alike.
+func (h *hunter) tryBriefly(ctx context.Context, hits []Finding) error {
+	return parallel.Each(ctx, len(hits), h.Jobs, func(ctx context.Context, _, i int) error {
+		faults := slices.Clone(hits[i].Faults)
+		for k := range faults {
+			faults[k].Duration = new(max(h.Duration/50, 1))
+		}
+		run, err := h.simulate(ctx, h.calm, faults, h.seeds[0])
+		if o := h.judge(run); o.breaks {
+			hits[i].brief = o.damage
+		}
+		return err
+	})
 }
 
 func (t *trial) refine(f *Finding, long *model.Experiment) {
@@ -73,10 +93,21 @@ func (h *hunter) experiment(e *model.Experiment, faults []model.Fault) *model.Ex
 	return &own
 }
 
-// rank orders findings: those without recovery first, then by harm over cause. The best for each
-// group of targets comes before all the others, so that the first few are different weaknesses.
-func (h *hunter) rank(findings []Finding) {
+// byHarm orders hits. Their cause is not known before they are shrunk, and that at full size misleads:
+// the harder a fault hits, the less of it will be needed.
+func (h *hunter) byHarm(a, b *Finding) int {
+	lost := func(f *Finding) float64 { return math.Round(h.outcomes[f.set].lost * 100) } // less than a per cent is chance
+	return cmp.Or(cmp.Compare(b.brief, a.brief), cmp.Compare(b.Harm, a.Harm), cmp.Compare(a.set.size, b.set.size), cmp.Compare(lost(b), lost(a)))
+}
+
+func byHarmOverCause(a, b *Finding) int {
 	weight := func(f *Finding) float64 { return f.Harm * f.Share / max(f.Cause, 1e-9) }
+	return cmp.Compare(weight(b), weight(a))
+}
+
+// rank orders findings: those without recovery first, then as compare says. The best for each
+// group of targets comes before all the others, so that the first few are different weaknesses.
+func (h *hunter) rank(findings []Finding, compare func(a, b *Finding) int) {
 	order := func(a, b bool) int {
 		if a == b {
 			return 0
@@ -87,7 +118,7 @@ func (h *hunter) rank(findings []Finding) {
 		return 1
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(order(a.grave, b.grave), cmp.Compare(weight(&b), weight(&a)))
+		return cmp.Or(order(a.grave, b.grave), compare(&a, &b))
 	})
 	seen := map[set]bool{}
 	for i := range findings {

@@ -17,6 +17,8 @@ type outcome struct {
 	stopped bool
 	// damage is the largest share of an objective's margin that it used.
 	damage float64
+	// lost is the share of requests that did not succeed. It tells sets apart whose damage is at its cap.
+	lost float64
 }
 
 // A hit is a set that breaks, while nothing smaller does.
@@ -30,6 +32,9 @@ func (h *hunter) judge(run *sim.Summary) outcome {
 		return outcome{stopped: true}
 	}
 	o := outcome{breaks: !run.Passed(), unrecovered: unrecovered(run)}
+	if run.Total.Sent > 0 {
+		o.lost = 1 - float64(run.Total.Succeeded)/float64(run.Total.Sent)
+	}
 	for i := range run.Objectives {
 		o.damage = max(o.damage, marginUsed(&h.baseline.Objectives[i], &run.Objectives[i]))
 	}

@@ -87,7 +87,8 @@ type Finding struct {
 	Experiment *model.Experiment `json:"-"`
 
 	set   set
-	grave bool // it does not recover, as far as is known
+	grave bool    // it does not recover, as far as is known
+	brief float64 // its damage if it breaks even when very short, and otherwise 0
 }
 
 // Collapse describes a failure that outlasts its trigger.

@@ -54,6 +54,8 @@ type Plan struct {
 	Warnings []string `json:"warnings"`
 	// NoPage says that the experiment asks for no report.
 	NoPage bool `json:"no_page,omitempty"`
+	// Directory is where the experiment wants the folders of its results, if it says.
+	Directory string `json:"directory,omitempty"`
 }
 
 // Axis is one or more paths that move together.
@@ -92,7 +94,7 @@ func NewPlan(s *model.Sweep, resolve Resolver) (*Plan, error) {
 	meta := base.Experiment.Meta
 	p := &Plan{
 		Version: version.String(), Name: meta.Name, Seed: *cmp.Or(s.Seed, meta.Seed, new(int64(1))), Runs: s.Runs,
-		Sampled: s.Samples > 0, Axes: []Axis{}, Warnings: []string{}, NoPage: meta.Report == model.NoReport,
+		Sampled: s.Samples > 0, Axes: []Axis{}, Warnings: []string{}, NoPage: meta.Report == model.NoReport, Directory: meta.Directory,
 	}
 	if err := p.layOut(s); err != nil {
 		return nil, err
