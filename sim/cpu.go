@@ -38,6 +38,13 @@ type job struct {
 }
 
 func (p *cpu) start(r *run, c *call) {
+	c.phase = computing
+	c.spent.queued -= r.Now() + c.spent.work
+	if len(p.jobs) == 0 && p.hindrance == nil { // alone, it takes just its work
+		p.updated, p.jobs, c.slot = r.Now(), append(p.jobs, job{float64(c.spent.work), c}), 0
+		r.After(&p.timer, c.spent.work)
+		return
+	}
 	p.advance(r.Now())
 	j := job{p.served + float64(c.spent.work), c}
 	p.jobs = append(p.jobs, j)
@@ -65,8 +72,12 @@ func (p *cpu) Fire() {
 		p.served = first.finish
 	}
 	p.updated = r.Now()
-	p.remove(0)
-	p.plan(r)
+	if len(p.jobs) == 1 {
+		p.jobs, p.served = p.jobs[:0], 0
+	} else {
+		p.remove(0)
+		p.plan(r)
+	}
 	first.call.phase = calling
 	first.call.spent.queued += r.Now()
 	r.complete(first.call)
@@ -85,6 +96,8 @@ func (p *cpu) disturb(r *run, hogs, left float64, paused bool) {
 func (p *cpu) stretch() float64 {
 	threads := float64(len(p.jobs))
 	switch h := p.hindrance; {
+	case h == nil && p.cores == 1:
+		return threads
 	case h == nil && threads <= p.cores:
 		return 1
 	case h == nil:

@@ -54,6 +54,9 @@ func (e *entry) noteSent(r *run) {
 		return
 	}
 	e.tally.sent++
+	if e.probe == nil {
+		r.timeline.noteSent(now)
+	}
 	for _, w := range e.watchers {
 		w.noteSent(now)
 	}
@@ -76,7 +79,9 @@ func (e *entry) noteEnded(r *run, root *call) {
 	if root.span != nil || root.result.status != succeeded {
 		r.tracer.end(e, root)
 	}
-	e.tally.note(took, root)
+	if e.tally.note(took, root); e.probe == nil {
+		r.timeline.noteEnded(root.sent, took, root.result)
+	}
 	for _, w := range e.watchers {
 		w.noteEnded(root.sent, took, root.result)
 	}
@@ -89,6 +94,9 @@ func (e *entry) noteUnfinished(r *run, root *call) {
 	age := r.Now() - root.sent
 	if e.tally.unfinished++; age > overdueAfter {
 		e.tally.overdue++
+	}
+	if e.probe == nil {
+		r.timeline.noteUnfinished(root.sent, age)
 	}
 	for _, w := range e.watchers {
 		w.noteUnfinished(root.sent, age)

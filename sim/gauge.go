@@ -56,17 +56,24 @@ func (g *gauge) sliceOf(sent time.Duration) *slice {
 	if sent < g.from || sent >= g.to {
 		return nil
 	}
-	if n := int((sent - g.from) / g.step); n >= g.closed {
+	if n := g.number(sent); n >= g.closed {
 		return g.slices[n-g.first]
 	}
 	return nil
+}
+
+func (g *gauge) number(sent time.Duration) int {
+	if g.width == 1 {
+		return 0
+	}
+	return int((sent - g.from) / g.step)
 }
 
 func (g *gauge) noteSent(at time.Duration) {
 	if at < g.from || at >= g.to {
 		return
 	}
-	g.reach(int((at-g.from)/g.step), at)
+	g.reach(g.number(at), at)
 	g.slices[len(g.slices)-1].open++
 }
 

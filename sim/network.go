@@ -71,7 +71,11 @@ func (r *run) dispatch(c *call) {
 		r.dispatchWithCare(c)
 		return
 	}
-	r.send(c, s.routable[s.balancer.Pick(s.hosts)])
+	if c.assign(s.routable[s.balancer.Pick(s.hosts)]); c.route.instant {
+		r.arrive(c)
+	} else {
+		r.depart(c)
+	}
 }
 
 func (r *run) dispatchWithCare(c *call) {
@@ -92,7 +96,8 @@ func (r *run) dispatchWithCare(c *call) {
 	case len(hosts) == 0:
 		r.bounce(c, s.failure(unavailable))
 	default:
-		r.send(c, s.pick(hosts, r.Now()))
+		c.assign(s.pick(hosts, r.Now()))
+		r.depart(c)
 	}
 }
 
@@ -109,32 +114,28 @@ func (s *service) pick(hosts []*patterns.Host, now time.Duration) *instance {
 	return s.routable[i]
 }
 
-func (r *run) send(c *call, to *instance) {
+func (c *call) assign(to *instance) {
 	c.instance = to
 	c.flags |= isAssigned
 	to.Open++
 	if c.span != nil {
 		c.span.Instance = to.number
 	}
-	if c.route.instant && r.linkFaults == 0 {
-		r.arrive(c)
-		return
-	}
+}
+
+func (r *run) depart(c *call) {
 	c.phase, c.resends = outbound, 0
 	r.transmit(c)
 }
 
-// answer sends a call's result back. With atOnce, which is safe at the top of an event, it may skip the timer.
-func (r *run) answer(c *call, atOnce bool) {
-	switch {
-	case c.parent == nil && c.flags&isRoot == 0:
+// answer sends a call's result back, through a timer even if it takes no time.
+func (r *run) answer(c *call) {
+	if c.parent == nil && c.flags&isRoot == 0 {
 		r.release(c)
-	case atOnce && c.route.instant && r.linkFaults == 0:
-		r.deliver(c)
-	default:
-		c.phase, c.resends = inbound, 0
-		r.transmit(c)
+		return
 	}
+	c.phase, c.resends = inbound, 0
+	r.transmit(c)
 }
 
 // bounce hands a failure back without a journey.

@@ -41,7 +41,14 @@ func (r *run) callNextStage(c *call, p *plan) bool {
 		for int(c.step) < len(p.steps) {
 			s := &p.steps[c.step]
 			c.step++
-			if r.take(c, s); !s.joinsNext && c.child != nil {
+			// The usual step is spelled out: returns from deeply nested calls are mispredicted.
+			if rt := s.route; rt == nil || rt.policy != nil || rt.queue != nil {
+				r.take(c, s)
+			} else if s.chance.Happens() && !r.Halted() {
+				rt.calls++
+				r.dispatch(r.newAttempt(c, rt))
+			}
+			if !s.joinsNext && c.child != nil {
 				return true
 			}
 		}

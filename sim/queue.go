@@ -101,7 +101,8 @@ func (q *queue) Fire() {
 		}
 		q.addWaiting(-1)
 		at.operations[q.route.target.slot].consuming++
-		r.send(c, at)
+		c.assign(at)
+		r.depart(c)
 	}
 }
 

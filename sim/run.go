@@ -115,9 +115,6 @@ func newRun(a *model.Architecture, e *model.Experiment, options Options) (*run, 
 
 func (r *run) planMeasuring(e *model.Experiment, options Options) {
 	r.timeline = newTimeline(r.end)
-	for _, entry := range r.entries {
-		entry.watchers = append(entry.watchers, r.timeline)
-	}
 	for i := range e.Objectives {
 		r.judges = append(r.judges, r.planObjective(&e.Objectives[i]))
 	}

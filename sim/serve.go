@@ -102,7 +102,9 @@ func (r *run) compute(c *call) {
 		return
 	}
 	at.cpu.accepted += float64(c.spent.work)
-	if at.plain || at.cores == nil || r.enter(at.cores, c, inCoreLine) {
+	if at.plain && c.deadline == 0 {
+		at.cpu.start(r, c)
+	} else if at.cores == nil || r.enter(at.cores, c, inCoreLine) {
 		r.occupyCore(c)
 	}
 }
@@ -113,8 +115,6 @@ func (r *run) occupyCore(c *call) {
 		r.abort(c, c.route.target.service.failure(cancelled))
 		return
 	}
-	c.phase = computing
-	c.spent.queued -= r.Now() + c.spent.work
 	c.instance.cpu.start(r, c)
 }
 
@@ -132,8 +132,11 @@ func (r *run) complete(c *call) {
 	if r.observer.Served != nil {
 		r.observer.Served(Served{op.service.name, op.name, c.instance.number, c.arrived, r.Now()})
 	}
-	r.leave(c)
-	r.answer(c, true)
+	if r.leave(c); c.route.instant && r.linkFaults == 0 {
+		r.deliver(c) // safe, since this is the top of an event
+	} else {
+		r.answer(c)
+	}
 }
 
 // fail ends a call or a group whose dependency has failed.
@@ -161,7 +164,7 @@ func (r *run) abort(c *call, why result) {
 	if c.instance.state == dead && why.cause == killed {
 		r.bounce(c, why)
 	} else {
-		r.answer(c, false)
+		r.answer(c)
 	}
 }
 

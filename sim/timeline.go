@@ -9,6 +9,7 @@ import (
 // A timeline counts requests by when they were sent, in a bounded number of slots.
 type timeline struct {
 	step, end time.Duration
+	perStep   float64
 	slots     []slot
 }
 
@@ -31,17 +32,28 @@ func newTimeline(end time.Duration) *timeline {
 	if end > 10*time.Minute {
 		t.step = ((end-1)/time.Second/most + 1) * time.Second
 	}
-	t.slots = make([]slot, t.index(end))
+	t.slots, t.perStep = make([]slot, t.index(end)), 1/float64(t.step)
 	return t
 }
 
 // index returns the first slot that begins at or after a time.
 func (t *timeline) index(at time.Duration) int { return int((min(at, t.end) + t.step - 1) / t.step) }
 
-func (t *timeline) noteSent(at time.Duration) { t.slots[at/t.step].sent++ }
+// slotOf multiplies, and mends the rounding: dividing whole numbers took a twentieth of a small model's time.
+func (t *timeline) slotOf(at time.Duration) *slot {
+	i := time.Duration(float64(at) * t.perStep)
+	if rest := at - i*t.step; rest < 0 {
+		i--
+	} else if rest >= t.step {
+		i++
+	}
+	return &t.slots[i]
+}
+
+func (t *timeline) noteSent(at time.Duration) { t.slotOf(at).sent++ }
 
 func (t *timeline) noteEnded(sent, took time.Duration, how result) {
-	switch s := &t.slots[sent/t.step]; how.status {
+	switch s := t.slotOf(sent); how.status {
 	case succeeded:
 		s.succeeded++
 		s.latency += float64(took)
@@ -54,7 +66,7 @@ func (t *timeline) noteEnded(sent, took time.Duration, how result) {
 
 func (t *timeline) noteUnfinished(sent, age time.Duration) {
 	if age > overdueAfter {
-		t.slots[sent/t.step].overdue++
+		t.slotOf(sent).overdue++
 	}
 }
 
@@ -88,6 +100,9 @@ func (t *timeline) calmFrom(until time.Duration) time.Duration {
 func (t *timeline) impact() Impact {
 	const mostPeriods = 20
 	impact := Impact{Periods: []Period{}}
+	if t.between(0, t.end).hurt() == 0 {
+		return impact
+	}
 	calm, unhurt := 0, int64(0)
 	for i := range t.slots {
 		s := t.sum(i, i+1)

@@ -68,10 +68,7 @@ func (k *Kernel) Now() time.Duration { return k.now }
 
 // Later returns the time d from now, or Never if that is beyond the clock's range.
 func (k *Kernel) Later(d time.Duration) time.Duration {
-	if d > Never-k.now {
-		return Never
-	}
-	return k.now + d
+	return k.now + min(d, Never-k.now)
 }
 
 // After sets t to fire d from now, replacing its earlier setting. d must not be negative.
