@@ -188,8 +188,13 @@ func FuzzImport(f *testing.F) {
 	})
 }
 
-// BenchmarkMillionSpans imports OTLP with a line for each span: 40,000 traces of 25 spans, each with eight attributes.
+// BenchmarkMillionSpans imports 40,000 traces of 25 spans, each with eight attributes and a line of its own.
 func BenchmarkMillionSpans(b *testing.B) {
+	b.Run("zipkin", func(b *testing.B) { benchmarkMillionSpans(b, true) })
+	b.Run("otlp", func(b *testing.B) { benchmarkMillionSpans(b, false) })
+}
+
+func benchmarkMillionSpans(b *testing.B, zipkin bool) {
 	path := filepath.Join(b.TempDir(), "spans.jsonl")
 	file, err := os.Create(path)
 	if err != nil {
@@ -199,6 +204,12 @@ func BenchmarkMillionSpans(b *testing.B) {
 	attributes := strings.Repeat(`{"key":"http.request.header","value":{"stringValue":"0123"}},`, 7) + `{"key":"http.status_code","value":{"intValue":"200"}}`
 	for trace := range 40_000 {
 		span := func(service string, id, parent, kind int, start, end int64) {
+			if zipkin {
+				fmt.Fprintf(out, `[{"traceId":"%032x","id":"%016x","parentId":"%016x","name":"GET /items/%d","kind":%q,"timestamp":%d,"duration":%d,`+
+					`"localEndpoint":{"serviceName":%q},"tags":{%s"http.status_code":"200"}}]`+"\n", trace+1, id, parent, trace,
+					[]string{2: "SERVER", 3: "CLIENT"}[kind], start/1000, (end-start)/1000, service, strings.Repeat(`"http.request.header":"0123",`, 7))
+				return
+			}
 			fmt.Fprintf(out, `{"resource":{"attributes":[{"key":"service.name","value":{"stringValue":%q}}]},"scopeSpans":[{"spans":[{"traceId":"%032x","spanId":"%016x","parentSpanId":"%016x",`+
 				`"name":"GET /items/%d","kind":%d,"startTimeUnixNano":"%d","endTimeUnixNano":"%d","attributes":[%s]}]}]}`+"\n", service, trace+1, id, parent, trace, kind, start, end, attributes)
 		}
