@@ -33,18 +33,23 @@ func (out *outputs) add(flags *pflag.FlagSet) {
 // asked reports whether the user named a folder.
 func (out *outputs) asked() bool { return out.parent != "" || out.exact != "" }
 
+func (out *outputs) check() error {
+	if out.parent != "" && out.exact != "" {
+		return usageError("give -o or -O, not both")
+	}
+	return nil
+}
+
 // folder returns the folder for results of the given name, once it is sure that
 // the files can be written there. The caller commits or discards it.
 func (out *outputs) folder(name string, files ...string) (folder *outdir.Folder, err error) {
-	switch {
-	case out.parent != "" && out.exact != "":
-		return nil, usageError("give -o or -O, not both")
-	case out.exact != "":
+	if err := out.check(); err != nil {
+		return nil, err
+	}
+	if out.exact != "" {
 		folder = outdir.Exact(out.exact)
-	default:
-		if folder, err = outdir.Stamped(cmp.Or(out.parent, defaultParent), name, time.Now()); err != nil {
-			return nil, err
-		}
+	} else if folder, err = outdir.Stamped(cmp.Or(out.parent, defaultParent), name, time.Now()); err != nil {
+		return nil, err
 	}
 	if err := folder.Check(files...); err != nil {
 		folder.Discard()

@@ -119,10 +119,8 @@ func (s *sweepCommand) checkFlags(command *cobra.Command) error {
 		return usageError("--samples cannot be negative")
 	case s.jobs < 0:
 		return usageError("--jobs cannot be negative")
-	case s.outputs.parent != "" && s.outputs.exact != "":
-		return usageError("give -o or -O, not both")
 	}
-	return s.cluster.check(command)
+	return cmp.Or(s.outputs.check(), s.cluster.check(command))
 }
 
 // completeDesign lays the flags over the sweep file. Their axes come after the file's.

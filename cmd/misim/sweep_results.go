@@ -23,8 +23,8 @@ func newMergeCommand() *cobra.Command {
 		Short: "Put the shards of a sweep together, and write its results",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, folders []string) error {
-			if out.parent != "" && out.exact != "" {
-				return usageError("give -o or -O, not both")
+			if err := out.check(); err != nil {
+				return err
 			}
 			if !out.asked() && len(folders) == 1 {
 				out.exact = folders[0]
