@@ -9,10 +9,8 @@ import (
 // Host is what a balancer knows of an instance. The zero value is idle.
 type Host struct {
 	open int32
-	// Backlog is its unfinished work, which its owner sets before a Pick if the balancer NeedsBacklog.
-	Backlog float32
-	mark    int64 // its place in the order of turns
-	leaf    *leaf // set while a ranking follows open
+	mark int64 // its place in the order of turns
+	leaf *leaf // set while a ranking follows open
 }
 
 // Open returns the number of calls that were sent to the host and are not yet answered.
@@ -89,7 +87,7 @@ func NewBalancer(name string, random *rand.Rand) Balancer {
 	return b
 }
 
-// NeedsBacklog reports whether Pick reads Host.Backlog.
+// NeedsBacklog reports whether PickByBacklog takes the place of Pick.
 func (b *Balancer) NeedsBacklog() bool { return b.strategy == leastWork }
 
 // NeedsCaller reports whether each calling instance balances by itself, so that Pick needs its Caller.
@@ -113,7 +111,7 @@ func (b *Balancer) Reset(hosts []*Host) {
 		}
 	}
 	takesTurns := b.strategy == centralRoundRobin || b.strategy == even
-	b.ranks = len(hosts) > mostScanned && (b.strategy == leastOutstanding || takesTurns)
+	b.ranks = len(hosts) > mostScanned && (b.strategy == leastOutstanding || b.strategy == leastWork || takesTurns)
 	switch {
 	case b.ranks && takesTurns:
 		ranking.reset(hosts, func(h *Host) int64 { return h.mark })
@@ -123,7 +121,11 @@ func (b *Balancer) Reset(hosts []*Host) {
 				h.mark = b.rest.random.Int64N(firstTurn)
 			}
 		}
-		ranking.reset(hosts, (*Host).load)
+		key := (*Host).load
+		if b.strategy == leastWork {
+			key = func(*Host) int64 { return unknownBacklog }
+		}
+		ranking.reset(hosts, key)
 		for i, h := range hosts {
 			h.leaf = &ranking.leaves[i]
 		}
@@ -177,8 +179,6 @@ func (b *Balancer) pickOtherwise(hosts []*Host, from *Caller) int {
 		return i
 	case centralRoundRobin, even:
 		return b.nextInTurn(hosts)
-	case leastWork:
-		return leastBacklog(hosts, random)
 	}
 	return random.IntN(len(hosts))
 }
@@ -222,23 +222,6 @@ func (b *Balancer) nextInTurn(hosts []*Host) int {
 		}
 	}
 	return next
-}
-
-// leastBacklog draws evenly among ties.
-func leastBacklog(hosts []*Host, random *rand.Rand) int {
-	best, ties := 0, 1
-	for i := 1; i < len(hosts); i++ {
-		switch difference := hosts[i].Backlog - hosts[best].Backlog; {
-		case difference < 0:
-			best, ties = i, 1
-		case difference == 0:
-			ties++
-			if random.IntN(ties) == 0 {
-				best = i
-			}
-		}
-	}
-	return best
 }
 
 // Affinity is rendezvous hashing: a key goes to the host with which its affinity is greatest. So a host that comes or

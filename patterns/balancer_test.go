@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -134,5 +135,43 @@ func TestEvenGivesEachHostOneCallInEachRoundInAnyOrder(t *testing.T) {
 		if len(firsts) != n {
 			t.Errorf("only %d of %d hosts ever went first", len(firsts), n)
 		}
+	}
+}
+
+// Hosts work off their backlogs at their own pace, are given more, and lose some with a call that ends.
+func TestUtilPicksTheLeastBacklogAtAnySize(t *testing.T) {
+	property.Check(t, func(t *rapid.T) {
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+		hosts := newHosts(rapid.SampledFrom([]int{3, 31, 34, 70}).Draw(t, "hosts"))
+		balancer, backlogs := newBalancer(model.LeastWork, hosts), make([]float64, len(hosts))
+		work := rapid.Float64Range(0.1, 3).Draw(t, "work") * float64(len(hosts)) / 1000
+		for now := time.Millisecond; now < time.Second; now += time.Millisecond {
+			for i, h := range hosts {
+				backlogs[i] = max(backlogs[i]-random.Float64()/1000, 0)
+				if h.Open() > 0 && (backlogs[i] == 0 || random.IntN(500) == 0) {
+					backlogs[i] /= 2
+					h.Add(-1)
+				}
+			}
+			i := balancer.PickByBacklog(now, hosts, func(i int) float64 { return backlogs[i] })
+			if least := slices.Min(backlogs); backlogs[i] > least+1e-6 {
+				t.Fatalf("at %v it picked a backlog of %v, not %v", now, backlogs[i], least)
+			}
+			hosts[i].Add(1)
+			backlogs[i] += work * random.Float64()
+		}
+	})
+}
+
+func TestUtilSpreadsCallsOverManyIdleHostsAndAsksFewOfThem(t *testing.T) {
+	hosts := newHosts(1000)
+	balancer, picked, asked := newBalancer(model.LeastWork, hosts), make([]int, len(hosts)), 0
+	for range 5 * len(hosts) {
+		i := balancer.PickByBacklog(0, hosts, func(int) float64 { asked++; return 0 })
+		hosts[i].Add(1)
+		picked[i]++
+	}
+	if slices.Min(picked) != 5 || asked > 3*5*len(hosts) {
+		t.Errorf("hosts got %d to %d calls, and were asked %d times", slices.Min(picked), slices.Max(picked), asked)
 	}
 }

@@ -9,6 +9,7 @@ type ranking struct {
 	// With n hosts, winners[n+i] is host i, and every earlier entry
 	// the better of those at twice its index and the next.
 	winners []entrant
+	key     func(*Host) int64
 }
 
 type entrant struct {
@@ -25,6 +26,7 @@ type leaf struct {
 
 func (r *ranking) reset(hosts []*Host, key func(*Host) int64) {
 	n := len(hosts)
+	r.key = key
 	r.leaves, r.winners = slices.Grow(r.leaves[:0], n)[:n], slices.Grow(r.winners[:0], 2*n)[:2*n]
 	for i, h := range hosts {
 		r.leaves[i], r.winners[n+i] = leaf{r, h, i}, entrant{key(h), i}
@@ -53,7 +55,7 @@ func (l *leaf) set(key int64) {
 	}
 }
 
-// follow ranks the host by its present load. It stays out of Host.Add, so that every call can inline that.
+// follow ranks the host anew. It stays out of Host.Add, so that every call can inline that.
 //
 //go:noinline
-func (l *leaf) follow() { l.set(l.host.load()) }
+func (l *leaf) follow() { l.set(l.ranking.key(l.host)) }

@@ -1,5 +1,7 @@
 package engine
 
+import "slices"
+
 // This file is for the tests of package sim, which check the engine from the inside on random models.
 
 // ExchangeAlways sends every call that has a policy through an exchange, which must change no result.
@@ -39,6 +41,7 @@ func (e *Engine) Audit() []Mismatch {
 		for _, at := range s.instances {
 			a.check(at)
 		}
+		a.checkFleet(s)
 	}
 	return a.found
 }
@@ -78,6 +81,9 @@ func (a *audit) check(at *instance) {
 	s := at.service
 	a.expect("outstanding calls", s, at.Open(), a.held[holding{at, isAssigned}])
 	a.expect("admitted calls", s, int(at.admitted), a.held[holding{at, isAdmitted}])
+	if s.run.keepsRosters {
+		a.expect("calls in a roster", s, len(at.roster), a.held[holding{at, isAdmitted}])
+	}
 	a.expect("limited calls", s, at.limited, a.held[holding{at, holdsLimit}])
 	if at.workers != nil {
 		a.expect("busy workers", s, *s.config.Workers-at.workers.places, a.held[holding{at, holdsWorker}])
@@ -91,4 +97,23 @@ func (a *audit) check(at *instance) {
 			a.expect("bulkhead places", s, size-client.bulkhead.places, a.gates[client.bulkhead])
 		}
 	}
+}
+
+// checkFleet finds a change to an instance that no regroup has heard of.
+func (a *audit) checkFleet(s *service) {
+	f := &s.fleet
+	var ready, listed, believedIn int
+	for _, at := range s.instances {
+		if at.state == running && at.ready {
+			ready++
+		}
+		if _, found := slices.BinarySearchFunc(f.listed.routable, at, byNumber); found && at.state != dead {
+			believedIn++
+		}
+		if at.listed && at.state != dead {
+			listed++
+		}
+	}
+	a.expect("ready instances", s, f.running, ready)
+	a.expect("listed instances", s, believedIn, listed)
 }

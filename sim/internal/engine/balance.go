@@ -41,9 +41,8 @@ func (s *service) choose(c *call) (at *instance, counted bool) {
 	case hashes && c.tag.key != 0:
 		return s.ownerOf(c.tag.key, all, hosts), false
 	case balancer.NeedsBacklog():
-		for _, at := range all.routable {
-			at.Backlog = float32(at.cpu.backlog(s.run.Now()))
-		}
+		choices, now := all.among(hosts), s.run.Now()
+		return choices[balancer.PickByBacklog(now, hosts, func(i int) float64 { return choices[i].cpu.soonestDone(now) })], false
 	}
 	var from *patterns.Caller
 	if balancer.NeedsCaller() {

@@ -70,7 +70,7 @@ func (b *builder) addService(config *model.Service, sites []model.Node) {
 	if makePicker := b.config.Pickers[s.name]; makePicker != nil {
 		s.picker = makePicker(b.random("picker", s.name))
 	}
-	s.hosts, s.routable = s.firstHosts[:0], s.firstRoutable[:0]
+	s.fleet.listed = endpoints{s.firstRoutable[:0], s.firstHosts[:0]}
 	s.picksWithCare = s.balancer.NeedsBacklog() || s.balancer.CountsCallers() || s.picker != nil
 	s.hashes = config.Balancer == model.Hash
 	if s.hashes {

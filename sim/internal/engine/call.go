@@ -52,6 +52,8 @@ type call struct {
 	from        *instance // once it has been abandoned, the instance that called
 	group       *group
 	openAtStart int32 // the calls that counted towards the adaptive limit once it had been admitted
+	number      int32 // in its pool
+	inRoster    int32
 	laps        int32 // of a group: how often its plan is still to run; of a message: its deliveries
 }
 
@@ -121,6 +123,7 @@ const (
 	isAlone                        // it is an attempt that has no exchange yet
 	isBlamed                       // a failure of it has been counted
 	isAdmitted                     // it is between arrival and answer
+	isEnrolled                     // in its instance's roster
 	holdsWorker
 	holdsCore
 	holdsLimit // a place under the service's limiters

@@ -17,12 +17,60 @@ type condition struct {
 	memory     model.Megabytes
 }
 
-func (at *instance) condition() condition {
-	sum := condition{speed: 1}
-	for _, f := range at.faults {
-		if f.onInstance != nil {
-			f.onInstance(at, &sum)
+func (c condition) plus(o condition) condition {
+	return condition{c.paused || o.paused, c.hogs + o.hogs, c.neighbours + o.neighbours, c.speed * o.speed, c.memory + o.memory}
+}
+
+// healthy is the condition without faults.
+var healthy = condition{speed: 1}
+
+// conditions adds up those of an instance's faults in a tree, so that one more or fewer costs O(log n).
+type conditions struct {
+	// With room for n faults, sums[n+i] is that in place i, and every earlier entry the sum of those at twice its
+	// index and the next.
+	sums   []condition
+	places map[*fault]int
+	used   int // of the places
+}
+
+func (t *conditions) add(f *fault, c condition) {
+	if len(t.places) == 0 {
+		*t = conditions{sums: []condition{healthy, healthy}, places: map[*fault]int{}}
+	}
+	if old := t.sums[len(t.sums)/2:]; t.used == len(old) {
+		t.sums = slices.Repeat([]condition{healthy}, 4*len(old))
+		for place, earlier := range old {
+			t.set(place, earlier)
 		}
+	}
+	t.set(t.used, c)
+	t.places[f] = t.used
+	t.used++
+}
+
+func (t *conditions) remove(f *fault) {
+	if place, found := t.places[f]; found {
+		t.set(place, healthy)
+		delete(t.places, f)
+	}
+}
+
+func (t *conditions) set(place int, c condition) {
+	i := len(t.sums)/2 + place
+	t.sums[i] = c
+	for i /= 2; i > 0; i /= 2 {
+		t.sums[i] = t.sums[2*i].plus(t.sums[2*i+1])
+	}
+}
+
+func (at *instance) condition() condition {
+	if len(at.conditions.places) == 0 {
+		return healthy
+	}
+	sum := at.conditions.sums[1]
+	// A standby's CPU is spared until it is the primary, since only that one's cores count towards utilisation.
+	if fleet := &at.service.fleet; fleet.hasPrimary && at.state == running && at != fleet.primary {
+		sum.hogs, sum.neighbours, sum.speed = 0, 0, 1
 	}
 	return sum
 }
@@ -46,6 +94,9 @@ func (f *fault) impose() {
 
 func (f *fault) attach(at *instance) {
 	at.faults, f.hit = append(at.faults, f), append(f.hit, at)
+	if f.onInstance != nil {
+		at.conditions.add(f, f.onInstance(at))
+	}
 	at.updatePlain()
 	f.actOn(at.service)
 }
@@ -56,6 +107,7 @@ func (f *fault) lift() {
 	}
 	for _, at := range f.hit {
 		at.faults, at.seat.faults = without(at.faults, f), without(at.seat.faults, f)
+		at.conditions.remove(f)
 		at.applyFaults()
 	}
 }

@@ -37,7 +37,7 @@ type hindrance struct {
 // hinder returns the cpu's hindrance, which does nothing if it is new.
 func (p *cpu) hinder() *hindrance {
 	if p.hindrance == nil {
-		p.hindrance = &hindrance{condition: condition{speed: 1}}
+		p.hindrance = &hindrance{condition: healthy}
 	}
 	return p.hindrance
 }
@@ -249,6 +249,9 @@ func (p *cpu) backlog(now time.Duration) float64 {
 	done, _ := p.usage(now)
 	return max(p.accepted-done, 0) / p.usable() / 1e9
 }
+
+// soonestDone is the backlog without a quota, which a cpu may outrun for a while.
+func (p *cpu) soonestDone(now time.Duration) float64 { return p.backlog(now) * (p.usable() / p.cores) }
 
 func (p *cpu) remove(i int) {
 	last := len(p.jobs) - 1

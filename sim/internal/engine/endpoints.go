@@ -18,9 +18,25 @@ func (e *endpoints) add(at *instance) {
 	e.routable, e.hosts = append(e.routable, at), append(e.hosts, &at.Host)
 }
 
+// amend takes some instances in or out, oldest first, and reports whether that changed anything.
+func (e *endpoints) amend(some []*instance, belongs func(*instance) bool) (changed bool) {
+	gone := placesOf(e.routable, some, func(at *instance) bool { return !belongs(at) })
+	e.routable, e.hosts, changed = cut(e.routable, gone), cut(e.hosts, gone), len(gone) > 0
+	for _, at := range some {
+		if !belongs(at) {
+			continue
+		}
+		if i, found := slices.BinarySearchFunc(e.routable, at, byNumber); !found {
+			e.routable, e.hosts, changed = slices.Insert(e.routable, i, at), slices.Insert(e.hosts, i, &at.Host), true
+		}
+	}
+	return changed
+}
+
 // setReady lists an instance. The caller regroups.
 func (at *instance) setReady() {
 	at.ready, at.wasReady, at.listed, at.readyAt = true, true, true, at.cpu.run.Now()
+	at.noteMoved()
 }
 
 // isAvailable reports whether an instance is ready, and is not on its way out.
@@ -41,6 +57,7 @@ func (s *service) unlistAfter(group []*instance, lag model.Duration) {
 	notice := func() {
 		for _, at := range group {
 			at.listed = at.listed && at.isAvailable()
+			at.noteMoved()
 		}
 		s.regroup()
 	}
@@ -52,33 +69,25 @@ func (s *service) unlistAfter(group []*instance, lag model.Duration) {
 	s.run.calendar.After(lag.Std(), notice)
 }
 
-// relist brings the endpoints in line with the instances, from which the dead have been taken out.
-func (s *service) relist() {
-	listed := slices.DeleteFunc(s.routable, func(at *instance) bool { return at.state != dead || !at.listed })
-	unnoticed := len(listed)
-	for _, at := range s.instances {
-		if at.listed {
-			listed = append(listed, at)
-		}
+// relist brings the endpoints in line with some instances, oldest first.
+func (s *service) relist(moved []*instance) {
+	f := &s.fleet
+	changed := f.listed.amend(moved, func(at *instance) bool {
+		return at.listed && (at.state != dead || !f.hasPrimary || at == f.primary)
+	})
+	lastResortChanged := f.lastResort.amend(moved, func(at *instance) bool { return at.state == stopping && at.ready })
+	s.endpoints = f.listed
+	if len(s.routable) == 0 {
+		s.endpoints, changed = f.lastResort, changed || lastResortChanged
 	}
-	if unnoticed > 0 {
-		slices.SortFunc(listed, func(a, b *instance) int { return a.number - b.number })
-	}
-	if len(listed) == 0 { // Kubernetes then falls back on those that still serve
-		listed = append(listed, slices.DeleteFunc(only(s.instances, stopping), func(at *instance) bool {
-			return !at.ready
-		})...)
-	}
-	s.routable = listed
-	if s.fleet.hasPrimary {
+	if f.hasPrimary {
 		s.electPrimary()
 	}
-	s.hosts, s.needsCare = s.hosts[:0], s.picksWithCare || len(s.routable) == 0
-	for _, at := range s.routable {
-		s.hosts, s.needsCare = append(s.hosts, &at.Host), s.needsCare || at.refuses()
+	s.needsCare = s.picksWithCare || len(s.routable) == 0 || f.refusing > 0
+	if changed || f.hasPrimary {
+		s.balancer.Reset(s.hosts)
+		s.inZone, s.owners = nil, nil
 	}
-	s.balancer.Reset(s.hosts)
-	s.inZone, s.owners = nil, nil
 	s.relied.balancer = s.relied.balancer || len(s.hosts) > 1
 }
 
@@ -102,7 +111,11 @@ func (s *service) electPrimary() {
 		f.primary = s.routable[i]
 		f.primary.applyToCPU()
 	}
-	s.routable = slices.DeleteFunc(s.routable, func(at *instance) bool { return at != f.primary })
+	if i = slices.Index(s.routable, f.primary); i >= 0 {
+		s.endpoints = endpoints{s.routable[i : i+1], s.hosts[i : i+1]}
+	} else {
+		s.endpoints = endpoints{}
+	}
 }
 
 // near returns the endpoints in a zone, or all if it has none.

@@ -56,6 +56,7 @@ type run struct {
 	exchanges pool[exchange]
 	// carefulFaults counts the faults in force that make messages take the careful path.
 	carefulFaults int
+	keepsRosters  bool
 	// wire carries the messages that take the network's usual time, if that is constant.
 	wire      *kernel.Lane[*call]
 	wireDelay time.Duration

@@ -30,8 +30,8 @@ type behaviour struct {
 	closesSite bool
 	keepsDown  func(*service) bool
 
-	// onInstance adds to the state of an instance.
-	onInstance func(*instance, *condition)
+	// onInstance returns the condition that it alone puts an instance in.
+	onInstance func(*instance) condition
 	// failsCall is asked as a call arrives at the instance or, with calling, as the instance makes one.
 	failsCall func(c *call, calling bool) bool
 	// onMessage is told of each call and answer between the instance and another.
@@ -132,8 +132,14 @@ func (f *fault) finish() {
 	f.endExposure()
 }
 
+// without removes an item that a list holds once at most. The oldest usually goes first, and that moves no other.
 func without[T comparable](list []T, gone T) []T {
-	return slices.DeleteFunc(list, func(other T) bool { return other == gone })
+	i := slices.Index(list, gone)
+	if i < 0 {
+		return list
+	}
+	copy(list[1:], list[:i])
+	return list[1:]
 }
 
 // actOn notes that the fault acts on a service.

@@ -6,19 +6,14 @@ func init() { kinds[model.CPUFault] = hogCPU }
 
 // hogCPU takes a share of the CPU away, or adds threads that compete for it.
 func hogCPU(f *fault) behaviour {
-	return behaviour{onInstance: func(at *instance, c *condition) {
-		// A standby is spared until it is the primary, since only that one's cores count towards utilisation.
-		if fleet := &at.service.fleet; fleet.hasPrimary && at.state == running && at != fleet.primary {
-			return
-		}
-		c.hogs += f.Hogs
-		if f.Service == "" && f.isOfSite() {
-			c.neighbours += f.Hogs
-		}
-		if f.Share != nil {
-			c.speed *= 1 - float64(*f.Share)
-		} else if f.Hogs == 0 {
-			c.speed /= 2
-		}
-	}}
+	c := condition{hogs: f.Hogs, speed: 1}
+	if f.Service == "" && f.isOfSite() {
+		c.neighbours = f.Hogs
+	}
+	if f.Share != nil {
+		c.speed = 1 - float64(*f.Share)
+	} else if f.Hogs == 0 {
+		c.speed = 0.5
+	}
+	return behaviour{onInstance: func(*instance) condition { return c }}
 }

@@ -10,16 +10,18 @@ func init() { kinds[model.MemoryFault] = hogMemory }
 
 // hogMemory takes some of an instance's memory or, if it does not say how much, more than there is.
 func hogMemory(f *fault) behaviour {
-	return behaviour{replaces: true, onInstance: func(at *instance, c *condition) {
+	return behaviour{replaces: true, onInstance: func(at *instance) condition {
+		c := healthy
 		switch memory := at.service.config.Memory; {
 		case memory == nil:
 		case f.Share != nil:
-			c.memory += f.Size + model.Megabytes(*f.Share)*memory.Limit
+			c.memory = f.Size + model.Megabytes(*f.Share)*memory.Limit
 		case f.Size == 0:
 			c.memory = model.Megabytes(math.Inf(1))
 		default:
-			c.memory += f.Size
+			c.memory = f.Size
 		}
+		return c
 	}}
 }
 

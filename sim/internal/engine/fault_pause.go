@@ -6,7 +6,7 @@ func init() { kinds[model.PauseFault] = pause }
 
 // pause lets instances take calls and make no progress.
 func pause(*fault) behaviour {
-	return behaviour{careful: true, onInstance: func(_ *instance, c *condition) { c.paused = true }}
+	return behaviour{careful: true, onInstance: func(*instance) condition { return condition{paused: true, speed: 1} }}
 }
 
 // hold parks a call on a paused instance until it resumes.

@@ -14,10 +14,13 @@ type fleet struct {
 	sites    []model.Node
 	// The instances and the seats that it has ever had.
 	started, seats int
-	running        int            // those that are ready
-	serving        int            // those that run or are on their way out
-	awaited        map[*seat]bool // those whose replacements have yet to be started
-	kills          int64
+	standing
+	moved   []*instance    // since the last regroup
+	awaited map[*seat]bool // those whose replacements have yet to be started
+	kills   int64
+	// listed are those that callers believe in. While there are none, Kubernetes falls back on those that are stopping,
+	// but still ready.
+	listed, lastResort endpoints
 	// The fewest and the most that have run for any length of time since the warm-up.
 	fewest, most int
 
@@ -66,23 +69,58 @@ func (s *service) size() int {
 	return n
 }
 
-// regroup brings a service's lists and counts in line with the states of its instances.
-func (s *service) regroup() {
-	r := s.run
-	f := &s.fleet
-	f.integrate(r.Now())
-	before := f.running
-	f.running, f.serving = 0, 0
-	s.instances = slices.DeleteFunc(s.instances, func(at *instance) bool { return at.state == dead })
-	for _, at := range s.instances {
-		if at.state == running && at.ready {
-			f.running++
-		}
-		if at.state != starting {
-			f.serving++
-		}
+// A standing is what an instance counted as at the last regroup, each 0 or 1, or the sum of that for a fleet.
+type standing struct {
+	running  int // it is ready
+	serving  int // it runs or is on its way out
+	refusing int // it is listed, but does not listen
+}
+
+// setState has the next regroup look at the instance, as every change to its readiness or listing must.
+func (at *instance) setState(state instanceState) {
+	at.state = state
+	at.noteMoved()
+}
+
+func (at *instance) noteMoved() {
+	if f := &at.service.fleet; !at.moved {
+		at.moved, f.moved = true, append(f.moved, at)
 	}
-	s.relist()
+}
+
+// recount brings the fleet's counts in line with the instance.
+func (at *instance) recount() {
+	var now standing
+	if at.state == running && at.ready {
+		now.running = 1
+	}
+	if at.state != starting && at.state != dead {
+		now.serving = 1
+	}
+	if at.listed && at.refuses() {
+		now.refusing = 1
+	}
+	f := &at.service.fleet
+	f.integrate(at.cpu.run.Now())
+	f.running += now.running - at.counted.running
+	f.serving += now.serving - at.counted.serving
+	f.refusing += now.refusing - at.counted.refusing
+	at.counted = now
+}
+
+// regroup brings a service's lists and counts in line with the instances that have moved since it last did.
+func (s *service) regroup() {
+	r, f := s.run, &s.fleet
+	f.integrate(r.Now())
+	before, moved := f.running, f.moved
+	slices.SortFunc(moved, byNumber)
+	for _, at := range moved {
+		at.moved = false
+		at.recount()
+	}
+	f.moved = moved[:0]
+	s.instances = cut(s.instances, placesOf(s.instances, moved, func(at *instance) bool { return at.state == dead }))
+	s.relist(moved)
 	s.noteChange()
 	if f.running != before && r.meter.observer.Instances != nil {
 		r.meter.observer.Instances(r.Now(), s.name, f.running)
@@ -90,4 +128,29 @@ func (s *service) regroup() {
 	for _, q := range s.queues {
 		q.regroup()
 	}
+}
+
+func byNumber(a, b *instance) int { return a.number - b.number }
+
+// placesOf returns where those of some instances are in a list that meet a condition. Both lists are oldest first.
+func placesOf(list, some []*instance, meets func(*instance) bool) (places []int) {
+	for _, at := range some {
+		if !meets(at) {
+			continue
+		}
+		if i, found := slices.BinarySearchFunc(list, at, byNumber); found {
+			places = append(places, i)
+		}
+	}
+	return places
+}
+
+// cut removes the items at some rising places. It moves the others in blocks, and reads none of them.
+func cut[T comparable](list []T, places []int) []T {
+	places = append(places, len(list))
+	kept := list[:places[0]]
+	for k, next := range places[1:] {
+		kept = append(kept, list[places[k]+1:next]...)
+	}
+	return kept
 }

@@ -34,6 +34,8 @@ type instanceRest struct {
 	clients    []client
 	callees    []patterns.Caller // made at its first call that needs one
 	faults     []*fault
+	conditions conditions
+	roster     []*call // its admitted calls, if the run keeps rosters
 	coldUntil  time.Duration
 	cores      *gate // nil if every call goes on the CPU at once
 	workers    *gate
@@ -51,6 +53,8 @@ type instanceRest struct {
 	readyAt                 time.Duration
 	checks                  *[probeKinds]*check // nil without probes
 	picked                  int64               // for calls, if its service picksWithCare
+	counted                 standing
+	moved                   bool // and the next regroup knows
 
 	isOriginal  bool // it was there before the run began
 	killed      bool

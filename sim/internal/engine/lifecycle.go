@@ -75,7 +75,7 @@ func (at *instance) beginListening() {
 	if at.state != starting {
 		return
 	}
-	at.state = running
+	at.setState(running)
 	if at.service.config.Probes == nil {
 		at.setReady()
 	}

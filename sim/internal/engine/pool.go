@@ -1,11 +1,12 @@
 package engine
 
 // A pool hands out values that are used again and again, so that the steady state allocates nothing. It can also list
-// them: kills and the end of the run search it, which spares every call an entry in a list.
+// them, which spares every call an entry in a list.
 type pool[T call | exchange] struct {
 	free    []*T
 	blocks  [][]T
-	prepare func(*T)
+	prepare func(value *T, number int)
+	made    int
 }
 
 // take needs a free value. Callers check that themselves, which keeps it small enough to be inlined.
@@ -22,9 +23,10 @@ func (p *pool[T]) grow(n int) {
 	block := make([]T, n)
 	p.blocks = append(p.blocks, block)
 	for i := n - 1; i >= 0; i-- {
-		p.prepare(&block[i])
+		p.prepare(&block[i], p.made+i)
 		p.giveBack(&block[i])
 	}
+	p.made += n
 }
 
 // each visits every value, the free ones too.
@@ -36,9 +38,11 @@ func (p *pool[T]) each(visit func(*T)) {
 	}
 }
 
-func prepareCall(c *call) { c.timer.Handler = c }
+func prepareCall(c *call, number int) { c.timer.Handler, c.number = c, int32(number) }
 
-func prepareExchange(e *exchange) { e.role, e.exchange, e.timer.Handler = exchangeRole, e, &e.call }
+func prepareExchange(e *exchange, _ int) {
+	e.role, e.exchange, e.timer.Handler = exchangeRole, e, &e.call
+}
 
 func (r *run) newCall(parent *call, rt *route, role role) *call {
 	if len(r.calls.free) == 0 {

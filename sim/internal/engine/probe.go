@@ -162,6 +162,7 @@ func (k *check) updateReadiness(failure *record.ProbeFailure) {
 		at.service.regroup()
 	case failure != nil && at.ready:
 		at.ready = false
+		at.noteMoved()
 		if at.state == running {
 			k.note(*failure)
 			k.acted.Times++

@@ -15,6 +15,9 @@ func (r *run) arrive(c *call) {
 	at.admitted++
 	c.flags |= isAdmitted
 	c.arrived, c.spent.queued = now, 0
+	if r.keepsRosters {
+		c.enrol()
+	}
 	if c.span != nil {
 		c.span.arrive(now)
 	}
@@ -205,6 +208,9 @@ func (r *run) withdraw(c *call) {
 func (r *run) leave(c *call) {
 	c.flags &^= isAdmitted
 	c.instance.admitted--
+	if c.has(isEnrolled) {
+		c.unenrol()
+	}
 	c.target.exit(r.Now())
 	if c.flags&(holdsCore|holdsWorker|holdsLimit|holdsGuardPermit) != 0 || c.result.status == failed {
 		r.discharge(c)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/misim/misim/model"
@@ -25,13 +24,10 @@ func end(victims []*instance) {
 		at.service.fleet.kills++
 		at.die()
 	}
-	if slices.ContainsFunc(victims, func(at *instance) bool { return at.admitted > 0 }) {
-		r := victims[0].cpu.run
-		r.eachCall(func(c *call) {
-			if c.flags&isAdmitted != 0 && c.instance.state == dead {
-				r.abort(c, c.failure(killed))
-			}
-		})
+	for _, c := range admittedAt(victims) {
+		if c.has(isAdmitted) { // or it was cancelled with an earlier one
+			c.route.run.abort(c, c.failure(killed))
+		}
 	}
 }
 
@@ -63,7 +59,7 @@ func (s *service) terminate(group []*instance) {
 	}
 	for _, at := range group {
 		if preStop > 0 && at.state == running {
-			at.state = stopping
+			at.setState(stopping)
 		} else {
 			at.drain()
 		}
@@ -80,7 +76,7 @@ func (s *service) terminate(group []*instance) {
 
 // drain is the signal to stop. The caller regroups.
 func (at *instance) drain() {
-	at.state = draining
+	at.setState(draining)
 	if at.isDrained() {
 		at.die()
 	}
@@ -89,17 +85,15 @@ func (at *instance) drain() {
 // isDrained reports whether nothing keeps an instance from exiting. One that hangs does not see the signal.
 func (at *instance) isDrained() bool { return at.state == draining && at.Open() == 0 && !at.paused }
 
-// shutDown ends a drained instance. The service's lists can wait for the next regroup, which would cost O(n) for each
-// of n instances.
+// shutDown ends a drained instance. The service's lists can wait for the next regroup.
 func (at *instance) shutDown() {
 	at.die()
-	at.service.fleet.integrate(at.cpu.run.Now())
-	at.service.fleet.serving--
+	at.recount()
 }
 
 func (at *instance) die() {
 	r, s := at.cpu.run, at.service
-	at.state = dead
+	at.setState(dead)
 	r.limits.count(s, -1)
 	done, taken := at.cpu.usage(r.Now())
 	s.fleet.done += done
