@@ -12,7 +12,7 @@ func (r *run) abandonNewest(parent *call, cancel bool) {
 	if parent.child.flags&isAlone != 0 {
 		r.addExchange(parent.child)
 	}
-	r.abandon(parent.child, cancel || parent.child.deadline != 0)
+	r.abandon(parent.child, cancel || parent.child.hasDeadline())
 }
 
 // abandon takes a call from its parent. With cancel, it and everything below it
@@ -21,6 +21,7 @@ func (r *run) abandon(c *call, cancel bool) {
 	if e := c.attemptOf(); e != nil {
 		r.endAttempt(e.client, c, nil)
 	}
+	c.furnish()
 	c.from = c.parent.instance
 	c.detach()
 	switch {
@@ -34,7 +35,7 @@ func (r *run) abandon(c *call, cancel bool) {
 		r.dropBelow(c, cancel)
 		r.release(c)
 	default:
-		if c.span != nil {
+		if c.isTraced() {
 			c.span.abandon(r.Now())
 		}
 		if cancel || c.phase < outbound {
@@ -71,7 +72,7 @@ func (r *run) orphan(e *exchange) {
 		e.line.remove(&e.call, r.Now())
 	}
 	for c := e.child; c != nil; {
-		if c.phase < outbound || c.deadline != 0 {
+		if c.phase < outbound || c.hasDeadline() {
 			r.abandon(c, true)
 			c = e.child
 		} else {

@@ -10,6 +10,7 @@ import (
 // first: the operation's breaker, injected errors, the limiters, the workers.
 func (r *run) admit(c *call) {
 	at, s := c.instance, c.target.service
+	c.furnish()
 	why, refused := r.askDefences(c)
 	if refused {
 		r.turnAway(c, why)

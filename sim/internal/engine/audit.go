@@ -43,6 +43,9 @@ func (e *Engine) Audit() []Mismatch {
 		}
 		a.checkFleet(s)
 	}
+	if e.run.blankRest != (callRest{}) {
+		a.expect("calls that were not furnished", e.run.services[0], 0, 1)
+	}
 	return a.found
 }
 
@@ -71,7 +74,7 @@ func (a *audit) count(c *call) {
 		}
 		a.gates[holder.bulkhead]++
 	}
-	waits := c.timer.IsSet() || c.wire != (call{}).wire || c.child != nil || c.line != nil || c.phase == computing
+	waits := c.timer.IsSet() || c.wire != (callRest{}).wire || c.child != nil || c.line != nil || c.phase == computing
 	if !waits {
 		a.expect("stuck calls", c.target.service, 0, 1)
 	}

@@ -44,6 +44,7 @@ func build(r *run) {
 	latency := stats.NewSampler(a.Network.Latency, b.config.Seed)
 	if wait, constant := latency.Constant(); constant {
 		b.wireDelay, b.wire = wait, kernel.NewLane(&b.Kernel, wait, (*call).Fire)
+		b.wire.Soon = b.fetcher.forCalls
 	}
 	for i, sites := range a.Sites() {
 		b.addService(&a.Services[i], sites)

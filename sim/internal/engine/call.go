@@ -16,7 +16,7 @@ import (
 // spot is handed back through a timer. So no call ends while it is still sending
 // its own calls, and no function here has to expect that.
 //
-// The fields that every call uses come first, to share cache lines.
+// What every call uses fills two cache lines. Most calls of a plain model need no more, and share a blank rest.
 type call struct {
 	route    *route
 	target   *operation // the route's
@@ -24,25 +24,30 @@ type call struct {
 	// The tree. An abandoned call has no parent.
 	parent, child, previous, next *call
 	result                        result
-	slot                          int32 // in its CPU's heap
-	step                          int32 // the next of its plan
-	phase                         phase
-	role                          role
-	resends                       uint8
-	flags                         flags
-	tag                           tag
-	sent, arrived                 time.Duration
-	// deadline is when the last of its callers gives up, if they pass that on. Such
-	// a call is cancelled when abandoned. It is 0 for one that would run on.
-	deadline time.Duration
-	span     *span // nil unless the request is traced
-	spent    spent
 
-	wire, timeout       kernel.Ticket
-	permit, guardPermit patterns.Permit
-	client              *client   // of an exchange or a lone attempt
-	exchange            *exchange // of which this is the node
-	timer               kernel.Timer
+	slot          int32 // in its CPU's heap
+	step          int32 // the next of its plan
+	number        int32 // in its pool
+	permit        patterns.Permit
+	flags         flags
+	phase         phase
+	role          role
+	furnished     bool // with a rest of its own, for good
+	resends       uint8
+	sent, arrived time.Duration
+	spent         spent
+	*callRest
+}
+
+// A callRest may be read or cleared at any time. What sets any of it must first furnish the call.
+type callRest struct {
+	wire, timeout kernel.Ticket
+	client        *client // of an exchange or a lone attempt
+	waits         waits   // to be changed through waited
+	baggage               // to be set through carry
+
+	exchange *exchange // of which this is the node
+	timer    kernel.Timer
 	// While it waits in a line.
 	line          *line
 	ahead, behind *call
@@ -51,10 +56,44 @@ type call struct {
 	guardTimer  kernel.Ticket
 	from        *instance // once it has been abandoned, the instance that called
 	group       *group
-	openAtStart int32 // the calls that counted towards the adaptive limit once it had been admitted
-	number      int32 // in its pool
+	guardPermit patterns.Permit
 	inRoster    int32
-	laps        int32 // of a group: how often its plan is still to run; of a message: its deliveries
+	openAtStart int32    // the calls that counted towards the adaptive limit once it had been admitted
+	laps        int32    // of a group: how often its plan is still to run; of a message: its deliveries
+	_           [16]byte // up to three cache lines
+}
+
+// baggage is what a call hands on to those that it makes.
+type baggage struct {
+	// deadline is when the last of its callers gives up, if they pass that on. Such
+	// a call is cancelled when abandoned. It is 0 for one that would run on.
+	deadline time.Duration
+	span     *span // nil unless the request is traced
+	tag      tag
+}
+
+func (c *call) furnish() {
+	if !c.furnished {
+		c.route.run.giveRest(c)
+	}
+}
+
+func (c *call) carry(b baggage) {
+	if b != (baggage{}) {
+		c.furnish()
+		c.flags |= hasBaggage
+		c.baggage = b
+	}
+}
+
+func (c *call) isTraced() bool { return c.has(hasBaggage) && c.span != nil }
+
+func (c *call) hasDeadline() bool { return c.has(hasBaggage) && c.deadline != 0 }
+
+// wakeIn sets the call's timer.
+func (c *call) wakeIn(d time.Duration) {
+	c.furnish()
+	c.route.run.After(&c.timer, d)
 }
 
 // caller returns the instance that made the call, or nil for a user or a queue.
@@ -124,6 +163,8 @@ const (
 	isBlamed                       // a failure of it has been counted
 	isAdmitted                     // it is between arrival and answer
 	isEnrolled                     // in its instance's roster
+	hasBaggage
+	hasWaited
 	holdsWorker
 	holdsCore
 	holdsLimit // a place under the service's limiters
@@ -135,13 +176,25 @@ const (
 
 func (c *call) has(f flags) bool { return c.flags&f != 0 }
 
-// spent is where a call's time went. Network and backoff include those of the dependencies that it waited for
-// longest.
-type spent struct{ work, queued, delay, network, backoff time.Duration }
+// spent is the time that a call took at its instance, and waits where the rest went. Network and backoff include
+// those of the dependencies that it waited for longest.
+type (
+	spent struct{ work, queued time.Duration }
+	waits struct{ delay, network, backoff time.Duration }
+)
 
-func (s *spent) follow(dependency *spent) {
-	s.network += dependency.network
-	s.backoff += dependency.backoff
+func (c *call) waited() *waits {
+	c.furnish()
+	c.flags |= hasWaited
+	return &c.waits
+}
+
+func (c *call) follow(dependency *call) {
+	if dependency.has(hasWaited) {
+		w := c.waited()
+		w.network += dependency.waits.network
+		w.backoff += dependency.waits.backoff
+	}
 }
 
 // adopt makes c the newest child of parent, which may be nil.
@@ -149,10 +202,14 @@ func (c *call) adopt(parent *call, rt *route, now time.Duration) {
 	c.route, c.target, c.parent, c.sent = rt, rt.target, parent, now
 	c.spent, c.result, c.step = spent{}, result{}, 0
 	if parent == nil {
-		c.flags, c.tag, c.deadline, c.span = isRoot, tag{}, 0, nil
+		c.flags = isRoot
 		return
 	}
-	c.flags, c.tag, c.deadline, c.span = parent.flags&isRepeat, parent.tag, parent.deadline, parent.span
+	c.flags = parent.flags & (isRepeat | hasBaggage)
+	if c.has(hasBaggage) {
+		c.furnish()
+		c.baggage = parent.baggage
+	}
 	c.next = parent.child
 	if c.next != nil {
 		c.next.previous = c

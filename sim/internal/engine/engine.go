@@ -61,6 +61,7 @@ type run struct {
 	wire      *kernel.Lane[*call]
 	wireDelay time.Duration
 	message   message // the one that faults are looking at
+	fetcher   fetcher
 	meter     meter
 
 	config      Config
@@ -79,6 +80,8 @@ type run struct {
 	kinds      requestKinds
 	cluster    cluster
 	instances  slab[instance]
+	rests      slab[callRest]
+	blankRest  callRest
 	// outOfMemory holds the instances that are about to be killed for that.
 	outOfMemory []*instance
 }
@@ -89,9 +92,10 @@ func New(config Config) (*Engine, error) {
 	r := &run{config: config, warmup: meta.Warmup.Std(), end: meta.Duration.Std(), named: map[string]*service{}}
 	r.calendar = kernel.NewCalendar(&r.Kernel)
 	r.limits = limits{run: r, mostCalls: cmp.Or(meta.MaxOpenCalls, model.DefaultMaxOpenCalls)}
-	r.calls.prepare, r.exchanges.prepare = prepareCall, prepareExchange
+	r.calls.prepare, r.exchanges.prepare = r.prepareCall, prepareExchange
 	r.faults = faults{run: r, streams: map[string]int{}}
 	r.kinds, r.cluster = newRequestKinds(&config.Resolved), cluster{run: r, machines: map[string]*machine{}}
+	r.Soon = r.fetcher.forTimers
 	r.meter.init(r)
 	build(r)
 	for _, s := range r.services {

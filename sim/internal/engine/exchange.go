@@ -15,6 +15,7 @@ import (
 // nothing. So where the policy allows, that attempt goes alone, and gets its exchange only if it comes to need one.
 type exchange struct {
 	call
+	rest           callRest
 	rounds, copies int
 	attempts       int
 	began          time.Duration    // its first attempt
@@ -61,8 +62,8 @@ func (c *call) beginUnderPolicy() {
 
 // propagate has c cancelled once it is abandoned, if its policy says so.
 func (c *call) propagate() {
-	if c.route.policy.propagates && c.deadline == 0 {
-		c.deadline = kernel.Never
+	if c.route.policy.propagates && !c.hasDeadline() {
+		c.carry(baggage{kernel.Never, c.span, c.tag})
 	}
 }
 
@@ -85,17 +86,19 @@ func (r *run) attempt(e *exchange) {
 	e.attempts++
 	e.copies++
 	c := r.newAttempt(&e.call, e.route)
+	c.furnish()
 	if e.attempts > 1 {
 		c.flags |= isRepeat
 	}
 	if e.copies < int(p.copies) {
-		r.After(&e.timer, p.Hedge.After.Std())
+		e.wakeIn(p.Hedge.After.Std())
 	}
 	r.send(c, e.client)
 }
 
 func (r *run) sendAlone(parent *call, rt *route) {
 	c := r.newAttempt(parent, rt)
+	c.furnish()
 	c.flags |= isAlone
 	c.client = rt.policy.clientOf(parent.instance)
 	c.beginUnderPolicy()
@@ -139,10 +142,10 @@ func (r *run) awaitPermit(c *call, client *client) {
 	switch wait, granted := client.rate.Reserve(r.Now()); {
 	case !granted:
 		c.phase = awaitingRefusal
-		r.After(&c.timer, wait)
+		c.wakeIn(wait)
 	case wait > 0:
 		c.phase, c.spent.queued = awaitingPermit, wait
-		r.After(&c.timer, wait)
+		c.wakeIn(wait)
 	default:
 		r.enterBulkhead(c, client)
 	}
@@ -162,10 +165,10 @@ func (r *run) connect(c *call) {
 	if p.timeouts != nil {
 		p.timeouts.Add(&c.timeout, c)
 	}
-	if c.deadline != 0 && p.Timeout > 0 {
+	if c.hasDeadline() && p.Timeout > 0 {
 		c.deadline = min(c.deadline, r.Later(p.Timeout.Std()))
 	}
-	if c.deadline != 0 && p.Deadline > 0 {
+	if c.hasDeadline() && p.Deadline > 0 {
 		c.deadline = min(c.deadline, c.parent.exchange.began+p.Deadline.Std())
 	}
 	if p.pool < 0 {
@@ -242,8 +245,8 @@ func (r *run) attemptAnswered(e *exchange, c *call) {
 		return
 	}
 	answer, server := c.result, c.instance
-	e.spent = c.spent
-	e.spent.backoff += c.sent - e.sent
+	e.spent, *e.waited() = c.spent, c.waits
+	e.waited().backoff += c.sent - e.sent
 	r.endAttempt(e.client, c, &answer)
 	c.detach()
 	r.release(c)
@@ -284,17 +287,17 @@ func (r *run) expired(c *call) {
 }
 
 func (r *run) timeOut(e *exchange, c *call, why result) {
-	runsOn := c.deadline == 0 && c.phase >= outbound
+	runsOn := !c.hasDeadline() && c.phase >= outbound
 	keepsPlace := runsOn && c.has(holdsBulkhead) && e.route.policy.Bulkhead.UntilAnswered
 	if keepsPlace {
 		c.flags &^= holdsBulkhead // or it would be given back below
 	}
 	client := e.client
 	r.endAttempt(e.client, c, &result{status: failed, cause: timedOut, origin: e.route.service.index})
-	if c.span != nil {
+	if c.isTraced() {
 		c.span.end(r.Now(), why)
 	}
-	r.abandon(c, c.deadline != 0)
+	r.abandon(c, c.hasDeadline())
 	if keepsPlace {
 		c.flags, c.client = c.flags|holdsBulkhead, client
 	}
@@ -353,7 +356,7 @@ func (r *run) attemptFailed(e *exchange, why result, seen cause) {
 	case retries:
 		r.withdraw(&e.call)
 		e.phase, e.wait = backingOff, patterns.Backoff(p.Retry, e.rounds, e.wait, p.jitter)
-		r.After(&e.timer, e.wait)
+		e.wakeIn(e.wait)
 	default:
 		r.giveUp(e, why, seen)
 	}
@@ -362,7 +365,7 @@ func (r *run) attemptFailed(e *exchange, why result, seen cause) {
 func (r *run) giveUp(e *exchange, why result, seen cause) {
 	e.route.counts.failed++
 	r.withdraw(&e.call)
-	e.spent = spent{backoff: r.Now() - e.sent}
+	e.spent, *e.waited() = spent{}, waits{backoff: r.Now() - e.sent}
 	if !e.route.policy.covered.has(seen) || e.parent == nil {
 		r.finish(e, why)
 		return
@@ -391,7 +394,7 @@ func (r *run) fallbackAnswered(e *exchange, c *call) {
 	if answer.status == failed && c.role == attemptRole {
 		c.route.counts.failed++
 	}
-	e.spent.follow(&c.spent)
+	e.follow(c)
 	c.detach()
 	r.release(c)
 	// An answer that came too late for the request is taken to fill nothing.

@@ -27,11 +27,11 @@ func (at *instance) resume() {
 			r.advance(c)
 		case pausedDelaying:
 			c.phase = delaying
-			r.After(&c.timer, 0)
+			c.wakeIn(0)
 		case pausedFailing:
 			r.abort(c, c.result)
 		default: // an exchange with an attempt to send
-			r.After(&c.timer, 0)
+			c.wakeIn(0)
 		}
 	}
 }

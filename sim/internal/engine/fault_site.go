@@ -74,7 +74,7 @@ func (l *siteLoss) end() {
 // goUnanswered leaves a call to a lost instance waiting, until TCP gives up.
 func (r *run) goUnanswered(c *call) {
 	c.instance.hold(c, unanswered)
-	r.After(&c.timer, tcpGivesUp)
+	c.wakeIn(tcpGivesUp)
 }
 
 func breakSilence(instances []*instance) {

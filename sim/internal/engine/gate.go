@@ -20,6 +20,7 @@ type line struct {
 }
 
 func (l *line) push(c *call, now time.Duration) {
+	c.furnish()
 	c.line, c.ahead, c.joined = l, l.last, now
 	if l.lastOf != nil {
 		c.ahead, l.lastOf[c.tag.rank] = cmp.Or(l.lastOf[c.tag.rank:]...), c
@@ -177,7 +178,7 @@ func (r *run) enter(g *gate, c *call, waiting phase) {
 	}
 	g.line.push(c, r.Now())
 	if g.wait > 0 {
-		r.After(&c.timer, g.wait)
+		c.wakeIn(g.wait)
 	}
 }
 

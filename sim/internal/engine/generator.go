@@ -52,15 +52,14 @@ func (g *generator) send(requests int) {
 		}
 		if rt.policy != nil {
 			e := r.newExchange(nil, rt)
-			e.tag, e.span = g.tag, r.meter.tracer.begin(g.entry)
+			e.carry(baggage{tag: g.tag, span: r.meter.tracer.begin(g.entry)})
 			r.beginExchange(e)
 			continue
 		}
 		c := r.newCall(nil, rt, attemptRole)
-		c.tag = g.tag
-		root := r.meter.tracer.begin(g.entry)
-		if root != nil {
-			c.span = root.child(c)
+		c.carry(baggage{tag: g.tag, span: r.meter.tracer.begin(g.entry)})
+		if c.isTraced() {
+			c.span = c.span.child(c)
 		}
 		r.dispatch(c)
 	}

@@ -10,9 +10,9 @@ func (r *run) inject(e *exchange) {
 	e.phase = injected
 	switch {
 	case delayed:
-		r.After(&e.timer, p.Inject.Delay.Std())
+		e.wakeIn(p.Inject.Delay.Std())
 	case e.result.status == failed:
-		r.After(&e.timer, 0)
+		e.wakeIn(0)
 	default:
 		r.beginAttempts(e)
 	}

@@ -139,7 +139,7 @@ func (m *meter) noteEnded(g *generator, root *call) {
 	if root.sent < r.warmup && e.probe == nil {
 		return
 	}
-	if root.span != nil || how.status != succeeded {
+	if root.isTraced() || how.status != succeeded {
 		m.tracer.end(e, root)
 	}
 	e.tally.note(took, root)

@@ -24,14 +24,14 @@ func (r *run) answer(c *call) {
 // bounce hands a failure back without a journey.
 func (r *run) bounce(c *call, why result) {
 	c.phase, c.result = inbound, why
-	r.After(&c.timer, 0)
+	c.wakeIn(0)
 }
 
 // transmit puts an outbound call or an inbound answer on the wire.
 func (r *run) transmit(c *call) {
 	rt := c.route
 	if rt.usual && r.carefulFaults == 0 && r.wireDelay > 0 {
-		c.spent.network += r.wireDelay
+		c.waited().network += r.wireDelay
 		r.wire.Add(&c.wire, c)
 		return
 	}
@@ -40,14 +40,14 @@ func (r *run) transmit(c *call) {
 		r.lose(c)
 		return
 	}
-	c.spent.network += delay
+	c.waited().network += delay
 	switch {
 	case delay == 0 && c.phase == outbound && !rt.deferred:
 		r.arrive(c)
 	case delay == r.wireDelay:
 		r.wire.Add(&c.wire, c)
 	default:
-		r.After(&c.timer, delay)
+		c.wakeIn(delay)
 	}
 }
 
@@ -60,7 +60,7 @@ func (r *run) journey(c *call) (delay time.Duration, lost bool) {
 			return 0, true
 		}
 		delay = r.message.delay
-		if c.span != nil {
+		if c.isTraced() {
 			c.span.inject(delay)
 		}
 	}
@@ -91,8 +91,8 @@ func (r *run) lose(c *call) {
 	} else {
 		c.phase = resendingAnswer
 	}
-	c.spent.network += wait
-	r.After(&c.timer, wait)
+	c.waited().network += wait
+	c.wakeIn(wait)
 }
 
 func (r *run) resend(c *call) {
@@ -113,7 +113,7 @@ func (r *run) resend(c *call) {
 // deliver hands an answer to whoever waits for it.
 func (r *run) deliver(c *call) {
 	parent := c.parent
-	if c.span != nil && c.role == attemptRole {
+	if c.isTraced() && c.role == attemptRole {
 		c.span.end(r.Now(), c.result)
 	}
 	switch {
@@ -139,7 +139,7 @@ func (r *run) deliver(c *call) {
 		c.route.waited += float64(r.Now() - c.sent)
 	}
 	if parent.child == nil {
-		parent.spent.follow(&c.spent)
+		parent.follow(c)
 		if c.role == groupRole { // which stood still on its parent's instance
 			parent.spent.queued += c.spent.queued
 		}

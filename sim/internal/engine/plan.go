@@ -40,6 +40,9 @@ type branch struct {
 // callNextStage gives c calls to wait for, unless its plan is over. Stages in which nothing is called are passed over.
 func (r *run) callNextStage(c *call, p plan) {
 	c.phase = calling
+	if r.IsBusy() && c.step == 0 {
+		r.fetcher.forPlan(c.instance, p)
+	}
 	for {
 		for int(c.step) < len(p) {
 			s := &p[c.step]
@@ -111,6 +114,7 @@ func (b *branch) times() int32 {
 func (r *run) beginGroup(parent *call, g *group, laps int32) {
 	if laps > 0 {
 		c := r.newCall(parent, parent.route, groupRole)
+		c.furnish()
 		c.instance, c.group, c.laps = parent.instance, g, laps
 		r.advance(c)
 	}

@@ -38,10 +38,16 @@ func (p *pool[T]) each(visit func(*T)) {
 	}
 }
 
-func prepareCall(c *call, number int) { c.timer.Handler, c.number = c, int32(number) }
+func (r *run) prepareCall(c *call, number int) { c.number, c.callRest = int32(number), &r.blankRest }
 
 func prepareExchange(e *exchange, _ int) {
-	e.role, e.exchange, e.timer.Handler = exchangeRole, e, &e.call
+	e.role, e.furnished, e.callRest = exchangeRole, true, &e.rest
+	e.exchange, e.timer.Handler = e, &e.call
+}
+
+func (r *run) giveRest(c *call) {
+	c.furnished, c.callRest = true, r.rests.next()
+	c.timer.Handler = c
 }
 
 func (r *run) newCall(parent *call, rt *route, role role) *call {
@@ -67,6 +73,12 @@ func (r *run) newExchange(parent *call, rt *route) *exchange {
 
 // release gives back a call that has no parent, child, timer or place in a line.
 func (r *run) release(c *call) {
+	if c.has(hasWaited) {
+		c.waits = waits{}
+	}
+	if c.has(hasBaggage) {
+		c.baggage = baggage{}
+	}
 	c.phase, c.flags = free, 0
 	if c.role == exchangeRole {
 		r.exchanges.giveBack(c.exchange)

@@ -93,7 +93,8 @@ func (k *check) begin() {
 		k.conclude(nil)
 	default:
 		c := r.newCall(nil, k.route, attemptRole)
-		c.flags, c.tag = c.flags|isDispatched|isBlamed, k.tag
+		c.flags |= isDispatched | isBlamed
+		c.carry(baggage{tag: k.tag})
 		c.target.attempts++
 		k.call, k.timeout = c, r.calendar.After(k.Timeout.Std(), k.giveUpWaiting)
 		c.assign(at)

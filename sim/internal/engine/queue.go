@@ -90,6 +90,7 @@ func (q *queue) Fire() {
 			return
 		}
 		c := r.newCall(nil, q.route, attemptRole)
+		c.furnish()
 		if due {
 			c.sent, c.laps = q.again.First().published, q.again.First().deliveries+1
 			q.again.Drop()

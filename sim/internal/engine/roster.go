@@ -26,6 +26,7 @@ func admittedAt(instances []*instance) (calls []*call) {
 
 func (c *call) enrol() {
 	at := c.instance
+	c.furnish()
 	c.flags |= isEnrolled
 	c.inRoster, at.roster = int32(len(at.roster)), append(at.roster, c)
 }

@@ -73,7 +73,7 @@ func (r *run) publish(parent *call, rt *route) {
 
 func (r *run) newAttempt(parent *call, rt *route) *call {
 	c := r.newCall(parent, rt, attemptRole)
-	if c.span != nil {
+	if c.isTraced() {
 		c.span = c.span.child(c)
 	}
 	return c
@@ -147,8 +147,9 @@ func (r *run) sendTo(at *instance, c *call, conn *connection) {
 	}
 	if p := c.route.policy; conn != nil || p != nil && p.roundTrips > 0 {
 		if wait := r.waitFor(conn, c); wait > 0 {
-			c.phase, c.spent.network = connecting, c.spent.network+wait
-			r.After(&c.timer, wait)
+			c.phase = connecting
+			c.waited().network += wait
+			c.wakeIn(wait)
 			return
 		}
 	}
@@ -159,7 +160,7 @@ func (c *call) assign(to *instance) {
 	c.instance = to
 	c.flags |= isAssigned
 	to.Add(1)
-	if c.span != nil {
+	if c.isTraced() {
 		c.span.assign(c.route.run.Now(), to)
 	}
 }

@@ -18,7 +18,7 @@ func (r *run) arrive(c *call) {
 	if r.keepsRosters {
 		c.enrol()
 	}
-	if c.span != nil {
+	if c.isTraced() {
 		c.span.arrive(now)
 	}
 	if op.guarded || at.hasFaults() {
@@ -55,13 +55,13 @@ func (r *run) advance(c *call) {
 			return
 		}
 	}
-	if c.span != nil && c.role == attemptRole {
+	if c.isTraced() && c.role == attemptRole {
 		c.span.work(r.Now())
 	}
 	switch {
 	case c.role == groupRole:
 		c.phase = inbound
-		r.After(&c.timer, c.group.delay.Draw())
+		c.wakeIn(c.group.delay.Draw())
 	case op.waits || c.instance.hasFaults():
 		r.delay(c)
 	default:
@@ -71,19 +71,19 @@ func (r *run) advance(c *call) {
 
 // delay makes a call wait for its own delay and its I/O, either of which may be nothing.
 func (r *run) delay(c *call) {
-	c.spent.delay = c.target.delay.Draw()
+	c.waited().delay = c.target.delay.Draw()
 	if d := c.target.loadDelay; d != nil {
-		c.spent.delay += d.draw(r.Now())
+		c.waited().delay += d.draw(r.Now())
 	}
 	if c.instance.hasFaults() {
-		c.spent.delay += c.instance.hinderWork(c)
+		c.waited().delay += c.instance.hinderWork(c)
 	}
-	if c.spent.delay == 0 && c.result.status != failed {
+	if c.waits.delay == 0 && c.result.status != failed {
 		r.compute(c)
 		return
 	}
 	c.phase = delaying
-	r.After(&c.timer, c.spent.delay)
+	c.wakeIn(c.waits.delay)
 }
 
 // afterDelay goes on with a call whose timer has ended its delay, or has stood in for work of no length.
@@ -111,11 +111,11 @@ func (r *run) compute(c *call) {
 	}
 	if c.spent.work == 0 {
 		c.phase, c.step = delaying, noWork
-		r.After(&c.timer, 0)
+		c.wakeIn(0)
 		return
 	}
 	at.cpu.accepted += float64(c.spent.work)
-	if at.plain && c.deadline == 0 {
+	if at.plain && !c.hasDeadline() {
 		at.cpu.start(r, c)
 	} else {
 		r.enter(at.cores, c, inCoreLine)
@@ -123,7 +123,7 @@ func (r *run) compute(c *call) {
 }
 
 func (r *run) occupyCore(c *call) {
-	if c.deadline != 0 && r.Later(c.spent.work) > c.deadline {
+	if c.hasDeadline() && r.Later(c.spent.work) > c.deadline {
 		c.instance.cpu.accepted -= float64(c.spent.work)
 		r.abort(c, c.failure(cancelled))
 		return
@@ -215,8 +215,8 @@ func (r *run) leave(c *call) {
 	if c.flags&(holdsCore|holdsWorker|holdsLimit|holdsGuardPermit) != 0 || c.result.status == failed {
 		r.discharge(c)
 	}
-	if c.span != nil {
-		c.span.answer(r.Now(), &c.spent)
+	if c.isTraced() {
+		c.span.answer(r.Now(), c)
 	}
 	r.unassign(c)
 }

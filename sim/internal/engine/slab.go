@@ -4,7 +4,7 @@ package engine
 // hold only what every call reads, in whole cache lines, and point to the rest. They lie in slabs, which aligns them.
 
 // A slab hands out zero values that lie side by side in memory, in the order in which they were asked for.
-type slab[T service | operation | route | step | instance] struct {
+type slab[T service | operation | route | step | instance | callRest] struct {
 	free []T
 	made int
 }

@@ -29,9 +29,11 @@ func (t *tally) note(took time.Duration, root *call) {
 	}
 	t.work += float64(root.spent.work)
 	t.queued += float64(root.spent.queued)
-	t.delay += float64(root.spent.delay)
-	t.network += float64(root.spent.network)
-	t.backoff += float64(root.spent.backoff)
+	if root.has(hasWaited) {
+		t.delay += float64(root.waits.delay)
+		t.network += float64(root.waits.network)
+		t.backoff += float64(root.waits.backoff)
+	}
 }
 
 func (t *tally) addRoot(how result, n int64) {

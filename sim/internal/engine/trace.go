@@ -113,9 +113,10 @@ func (s *span) inject(delay time.Duration) {
 	}
 }
 
-func (s *span) answer(now time.Duration, own *spent) {
+func (s *span) answer(now time.Duration, c *call) {
 	if !s.trace.over && s.Answered == nil {
-		s.Answered, s.Delay, s.Demand = new(record.Seconds(now)), record.Seconds(own.delay), record.Seconds(own.work)
+		s.Answered = new(record.Seconds(now))
+		s.Delay, s.Demand = record.Seconds(c.waits.delay), record.Seconds(c.spent.work)
 	}
 }
 
@@ -140,7 +141,7 @@ func (t *tracer) end(e *entry, root *call) {
 	kept := t.byResult[how]
 	var tr *trace
 	switch {
-	case root.span != nil:
+	case root.isTraced():
 		tr = root.span.trace
 	case kept != nil:
 		return

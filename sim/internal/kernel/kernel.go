@@ -27,7 +27,8 @@ func (f Func) Fire() { f() }
 // A Timer wakes its Handler once each time it is set. It must not be copied while set.
 type Timer struct {
 	Handler Handler
-	slot    int // 1 + position in the heap; 0 while not set
+	// slot is 1 + its position in the heap, its moment's mark while it is on the wheel, and 0 while it is not set.
+	slot int64
 }
 
 // IsSet reports whether the timer has yet to fire.
@@ -57,13 +58,17 @@ type event struct {
 
 // A Kernel is a clock and its pending events. The zero value is ready, at time 0.
 type Kernel struct {
-	now  time.Duration
-	seq  uint64
-	heap []event
+	now   time.Duration
+	seq   uint64
+	fired uint64
+	heap  []event
 	// vacant says that heap[0] has fired. Nearly every handler sets a timer, and
 	// putting that one in the hole costs one sift where a pop and a push cost two.
 	vacant bool
 	halted bool
+	wheel  wheel
+	// Soon may be set. While the kernel IsBusy, it is shown the timers of the next few, to fetch their memory.
+	Soon func([]*Timer)
 }
 
 // Now returns the simulated time.
@@ -88,8 +93,10 @@ func (k *Kernel) reserve(d time.Duration) moment {
 func (k *Kernel) set(t *Timer, m moment) {
 	e := event{m, t}
 	switch {
-	case t.slot != 0:
-		k.replace(t.slot-1, e)
+	case k.wheel.takes(m):
+		k.park(e)
+	case t.slot > 0:
+		k.replace(int(t.slot-1), e)
 	case k.vacant:
 		k.vacant = false
 		k.sink(0, e)
@@ -101,10 +108,10 @@ func (k *Kernel) set(t *Timer, m moment) {
 
 // Stop unsets t, if it is set.
 func (k *Kernel) Stop(t *Timer) {
-	if t.slot != 0 {
-		k.remove(t.slot - 1)
-		t.slot = 0
+	if t.slot > 0 {
+		k.remove(int(t.slot - 1))
 	}
+	t.slot = 0
 }
 
 // Halt makes Run return once the current event is over.
@@ -117,7 +124,10 @@ func (k *Kernel) Halted() bool { return k.halted }
 // early after Halt, and with the context's error if that is cancelled.
 func (k *Kernel) Run(ctx context.Context, end time.Duration) error {
 	const eventsPerCheck = 1 << 7
-	for fired := uint(1); !k.halted; fired++ {
+	for !k.halted {
+		if len(k.heap) == 0 {
+			k.turn()
+		}
 		if len(k.heap) == 0 || k.heap[0].at >= end {
 			k.now = max(k.now, end)
 			break
@@ -129,8 +139,12 @@ func (k *Kernel) Run(ctx context.Context, end time.Duration) error {
 			k.vacant = false
 			k.remove(0)
 		}
-		if fired%eventsPerCheck == 0 && ctx.Err() != nil {
-			break
+		k.fired++
+		if k.fired%eventsPerCheck == 0 {
+			if ctx.Err() != nil {
+				break
+			}
+			k.tune()
 		}
 	}
 	return ctx.Err()
@@ -163,11 +177,11 @@ func (k *Kernel) rise(i int, e event) {
 			break
 		}
 		h[i] = h[parent]
-		h[i].timer.slot = i + 1
+		h[i].timer.slot = int64(i + 1)
 		i = parent
 	}
 	h[i] = e
-	e.timer.slot = i + 1
+	e.timer.slot = int64(i + 1)
 }
 
 func (k *Kernel) sink(i int, e event) {
@@ -180,9 +194,9 @@ func (k *Kernel) sink(i int, e event) {
 			break
 		}
 		h[i] = h[child]
-		h[i].timer.slot = i + 1
+		h[i].timer.slot = int64(i + 1)
 		i = child
 	}
 	h[i] = e
-	e.timer.slot = i + 1
+	e.timer.slot = int64(i + 1)
 }

@@ -17,6 +17,9 @@ type Lane[T comparable] struct {
 	expire func(T)
 	timer  Timer
 	places Ring[place[T]]
+	// Soon may be set, and is to a lane's values what Kernel.Soon is to timers.
+	Soon func([]T)
+	soon []T // what it was last shown, less one for each that has expired since
 }
 
 type place[T comparable] struct {
@@ -36,7 +39,9 @@ func NewLane[T comparable](k *Kernel, wait time.Duration, expire func(T)) *Lane[
 func (l *Lane[T]) Add(ticket *Ticket, value T) {
 	m := l.kernel.reserve(l.wait)
 	ticket.seq = m.seq
-	l.dropCancelled()
+	if l.places.IsFull() {
+		l.dropCancelled()
+	}
 	l.places.Push(place[T]{m, ticket, value})
 	if !l.timer.IsSet() {
 		l.kernel.set(&l.timer, m)
@@ -64,10 +69,25 @@ func (l *Lane[T]) Fire() {
 		l.kernel.set(&l.timer, first.moment)
 		return
 	}
+	if l.kernel.IsBusy() && l.Soon != nil {
+		l.announce()
+	}
 	first.ticket.Cancel()
 	l.places.Drop()
 	if l.places.Len() > 0 {
 		l.kernel.set(&l.timer, l.places.First().moment)
 	}
 	l.expire(first.value)
+}
+
+func (l *Lane[T]) announce() {
+	if len(l.soon) == 0 {
+		for i := range min(l.places.Len(), eventsPerSpoke) {
+			if p := l.places.At(i); p.ticket.seq == p.seq {
+				l.soon = append(l.soon, p.value)
+			}
+		}
+		l.Soon(l.soon)
+	}
+	l.soon = l.soon[:len(l.soon)-1]
 }

@@ -9,15 +9,21 @@ type Ring[T comparable] struct {
 // Len returns the number of items.
 func (r *Ring[T]) Len() int { return r.size }
 
+// IsFull reports whether a Push would need more memory.
+func (r *Ring[T]) IsFull() bool { return r.size == len(r.items) }
+
+// At returns the item that has i older ones.
+func (r *Ring[T]) At(i int) *T { return &r.items[(r.head+i)&(len(r.items)-1)] }
+
 // First returns the oldest item. The ring must not be empty.
 func (r *Ring[T]) First() *T { return &r.items[r.head] }
 
 // Last returns the newest item. The ring must not be empty.
-func (r *Ring[T]) Last() *T { return &r.items[(r.head+r.size-1)&(len(r.items)-1)] }
+func (r *Ring[T]) Last() *T { return r.At(r.size - 1) }
 
 // Push adds an item at the end.
 func (r *Ring[T]) Push(item T) {
-	if r.size == len(r.items) {
+	if r.IsFull() {
 		r.grow()
 	}
 	r.size++
