@@ -2,7 +2,7 @@ package main
 
 import "github.com/spf13/pflag"
 
-// canonicalFlag maps MiSim's spellings of flags to ours.
+// canonicalFlag maps the spellings of MiSim and of flink-stability to ours.
 func canonicalFlag(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 	switch name {
 	case "arch", "arch_model", "arch_desc":
@@ -15,6 +15,8 @@ func canonicalFlag(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		name = "progress"
 	case "overwrite_out":
 		name = "out-exact"
+	case "parameter":
+		name = "set"
 	}
 	return pflag.NormalizedName(name)
 }

@@ -57,7 +57,7 @@ func withFlinkRun(command *cobra.Command) *cobra.Command {
 	f.outputs.add(flags)
 	progress := flags.Lookup("progress")
 	progress.Value = countedFlag{progress.Value, &f.ps}
-	progress.Usage += "; -p NAME=VALUE is --parameter"
+	progress.Usage += "; -p NAME=VALUE is --set"
 	return command
 }
 
@@ -75,13 +75,15 @@ func (c countedFlag) Set(value string) error {
 // takeParameters serves both meanings of -p, and returns the other arguments. For the harness it is followed
 // by NAME=VALUE, which the parser leaves as an argument. Only a -p without one asks for the progress bar.
 func (f *flinkCommand) takeParameters(args []string) (rest []string) {
+	var parameters []string
 	for _, arg := range args {
 		if _, err := os.Stat(arg); err != nil && f.ps > 0 && strings.Contains(arg, "=") {
-			f.parameters, f.ps = append(f.parameters, arg), f.ps-1
+			parameters, f.ps = append(parameters, arg), f.ps-1
 		} else {
 			rest = append(rest, arg)
 		}
 	}
+	f.set = append(parameters, f.set...)
 	f.outputs.progress = f.outputs.progress && f.ps > 0
 	return rest
 }

@@ -13,17 +13,16 @@ import (
 // flinkInputs holds the flags that choose and change a Flink scenario. All but --set are the harness's.
 type flinkInputs struct {
 	scenario, suite, catalog string
-	set, parameters          []string
+	set                      []string
 }
 
-// add declares them. The shorthand of --parameter may be "".
+// add declares them. The shorthand of --set may be "".
 func (in *flinkInputs) add(flags *pflag.FlagSet, shorthand string) {
 	flags.StringVar(&in.scenario, "scenario", "", "the scenario's `NAME` or file, in place of the argument")
 	flags.StringVar(&in.suite, "suite", "", "the suite's `NAME` or file, in place of the argument")
 	flags.StringVar(&in.catalog, "catalog-root", "", "find names below `DIR` (default the working folder)")
-	flags.StringArrayVar(&in.set, "set", nil,
+	flags.StringArrayVarP(&in.set, "set", shorthand, nil,
 		"change a parameter, a setting such as guarantee, or a path in the file, as `NAME=VALUE`")
-	flags.StringArrayVarP(&in.parameters, "parameter", shorthand, nil, "the same as --set `NAME=VALUE`")
 	flags.String("artifact-root", "", "does nothing: no jar is read")
 	flags.Bool("offline", false, "does nothing: nothing is fetched")
 	for _, name := range []string{"artifact-root", "offline"} {
@@ -37,7 +36,7 @@ func (in *flinkInputs) load(command *cobra.Command, args []string) (*scenario.Pl
 	if len(named) != 1 {
 		return nil, usageError("give one scenario or suite: a FILE, --scenario NAME or --suite NAME")
 	}
-	settings, err := parseSettings(append(in.parameters, in.set...))
+	settings, err := parseSettings(in.set)
 	if err != nil {
 		return nil, err
 	}
