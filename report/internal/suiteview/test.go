@@ -160,17 +160,28 @@ func (v testView) reservations() (sentences []string) {
 		sentences = append(sentences,
 			fmt.Sprintf("No worse than on %s, though not passing: %s.", v.Base, text.Some(names(known), 3)))
 	}
-	var waived []string
-	for _, r := range v.those(func(r *suite.Result) bool { return r.Waived != "" }) {
-		waived = append(waived, r.Name+" ("+r.Waived+")")
-	}
-	if len(waived) > 0 {
+	if waived := v.waivers(); len(waived) > 0 {
 		sentences = append(sentences, "Waived: "+text.Some(waived, 3)+".")
 	}
 	if v.Verdict == suite.Pass && len(v.Margins) > 0 {
 		return append(sentences, marginsSentence(v.Margins))
 	}
 	return append(sentences, view.Assumed(v.Assumptions))
+}
+
+// waivers gives each reason once, after the scenarios that it waives.
+func (v testView) waivers() (waivers []string) {
+	var reasons []string
+	for _, r := range v.those(func(r *suite.Result) bool { return r.Waived != "" }) {
+		if !slices.Contains(reasons, r.Waived) {
+			reasons = append(reasons, r.Waived)
+		}
+	}
+	for _, reason := range reasons {
+		waived := v.those(func(r *suite.Result) bool { return r.Waived == reason })
+		waivers = append(waivers, text.Some(names(waived), 3)+" ("+reason+")")
+	}
+	return waivers
 }
 
 func (v testView) nextStep() string {

@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
@@ -36,7 +38,7 @@ func valueNote(r *suite.Result, o *verdict.Verdict) string {
 	i := slices.IndexFunc(before, func(b verdict.Verdict) bool {
 		return objectiveText(&b.Objective) == objectiveText(&o.Objective)
 	})
-	if i < 0 {
+	if i < 0 || valueText(o) == valueText(&before[i]) {
 		return " (" + valueText(o) + ")"
 	}
 	return " (" + valueText(o) + ", was " + valueText(&before[i]) + ")"
@@ -51,12 +53,24 @@ func placeText(c *model.Change) string {
 
 func changeText(c *model.Change) string {
 	const longest = 60
-	change := fmt.Sprintf("%s from %s to %s",
-		c.Path, text.Shorten(string(c.From), longest), text.Shorten(string(c.To), longest))
+	from, to := string(c.From), string(c.To)
+	if !strings.Contains(c.Path, "demand") { // there a bare number is work, not seconds
+		from, to = inSecondsBeside(from, to), inSecondsBeside(to, from)
+	}
+	change := fmt.Sprintf("%s from %s to %s", c.Path, text.Shorten(from, longest), text.Shorten(to, longest))
 	if c.File == "" {
 		return change
 	}
 	return change + " (" + placeText(c) + ")"
+}
+
+// inSecondsBeside gives a bare number its unit if the other value is a time: "from 5 to 200ms" reads as a rise.
+func inSecondsBeside(value, other string) string {
+	_, notNumber := strconv.ParseFloat(value, 64)
+	if _, notTime := time.ParseDuration(other); notNumber != nil || notTime != nil || other == "0" {
+		return value
+	}
+	return value + "s"
 }
 
 // marginText is a clause that can follow "while".
