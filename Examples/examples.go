@@ -3,6 +3,7 @@
 // The A-E system lies at the top. Every other example has a folder, with an
 // architecture.json and an experiment.json whose description says what it teaches.
 // A cure.json beside them is an overlay that mends the architecture.
+// The folder bookshop has made-up traces and manifests instead, to import a model from.
 package examples
 
 import "embed"
