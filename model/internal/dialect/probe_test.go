@@ -49,7 +49,7 @@ func (a answer) outcome(t *testing.T) outcome {
 	return o
 }
 
-// differences holds the probes that differ for a reason in docs/misim.md, each worked out by hand.
+// differences holds the probes that differ for a reason in docs/reference/misim.md, each worked out by hand.
 var differences = map[string]func(*outcome){
 	// The weights 0.9 and 0.1 count, whatever their spelling.
 	"v4-alternative-camel": func(o *outcome) { o.callsB = 900 },

@@ -111,7 +111,7 @@ func asMiSimReads(t testing.TB, file model.File) model.File {
 	return file
 }
 
-// With -v this prints the rows of the table in docs/misim.md.
+// With -v this prints the rows behind the table in docs/accuracy.md.
 func TestExamplesAgreeWithMiSim4(t *testing.T) {
 	const seeds = 20
 	ran, _ := reference(t)

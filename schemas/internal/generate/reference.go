@@ -12,14 +12,15 @@ import (
 )
 
 // referencePage is where the manual lists every key, from the module's folder.
-const referencePage = "docs/reference.md"
+const referencePage = "docs/reference/keys.md"
 
-const referenceHead = `# File reference
+const referenceHead = `# File keys
 
 <!-- Written by go generate ./schemas, from the types in model/. -->
 
-Every key of an [architecture](#architecture) and an [experiment](#experiment). [The model](model.md) says how they work
-together, and [schemas/](../schemas) has them as JSON Schemas, along with those of the results.
+Every key of an [architecture](#architecture), an [experiment](#experiment) and a [suite](#suite).
+[Simulation](simulation.md) says how they work together. [schemas/](../../schemas) has them as JSON Schemas, along with
+those of the results.
 
 | Value | Written as |
 |---|---|
