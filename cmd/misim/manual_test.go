@@ -18,8 +18,8 @@ import (
 
 // These tests follow each page of the manual as a reader would, in a folder that holds the examples.
 //
-//   - A console block is a session. A line that begins with "$ " is run. It must exit with 0, or with the N of a comment
-//     "# exits N", and print the lines below it. There, … stands for any text, and alone on a line for any lines.
+//   - A console block is a session. A line that begins with "$ " is run. It must exit with 0, or with the N of a
+//     comment "# exits N", and print the lines below it. There, … stands for any text, and alone for any lines.
 //   - A block whose first line is a comment with a file's name, such as "# misim.yaml", is saved as that file.
 //   - A diff block is applied: each "--- FILE" is followed by the lines to take out and the lines to put in.
 //   - An sh block needs the reader's own files or servers. Of its misim commands, only the flags are checked.
@@ -45,7 +45,7 @@ func manual(t *testing.T) map[string]string {
 			if err != nil {
 				t.Fatal(err)
 			}
-			pages[path] = strings.ReplaceAll(string(text), "\r\n", "\n")
+			pages[filepath.Clean(path)] = strings.ReplaceAll(string(text), "\r\n", "\n")
 		}
 	}
 	return pages
@@ -179,7 +179,8 @@ func readersEnvironment() []string {
 // fields splits a command line as a shell does. "go run ./cmd/misim" becomes "misim".
 func fields(t *testing.T, line string) []string {
 	t.Helper()
-	words, err := shell.Fields(strings.Replace(line, "go run ./cmd/misim", "misim", 1), func(string) string { return "" })
+	line = strings.Replace(line, "go run ./cmd/misim", "misim", 1)
+	words, err := shell.Fields(line, func(string) string { return "" })
 	if err != nil {
 		t.Fatalf("%s: %v", line, err)
 	}
@@ -243,6 +244,10 @@ func TestTheCommandsThatTheManualCannotRunHaveRealFlags(t *testing.T) {
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	links, pages := regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`), manual(t)
+	headings := map[string]map[string]bool{}
+	for path, page := range pages {
+		headings[path] = anchors(page)
+	}
 	for path, page := range pages {
 		for _, link := range links.FindAllStringSubmatch(fence.ReplaceAllString(page, ""), -1) {
 			target := path
@@ -251,7 +256,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 			}
 			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", path, err)
-			} else if link[2] != "" && !anchors(pages[target])[link[2]] {
+			} else if link[2] != "" && !headings[target][link[2]] {
 				t.Errorf("%s: %s has no heading #%s", path, target, link[2])
 			}
 		}
