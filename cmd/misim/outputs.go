@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -10,7 +11,14 @@ import (
 	"github.com/misim/misim/cmd/misim/internal/outdir"
 )
 
-const defaultParent = "Report"
+// defaultParent returns the folder for results. Where letter case is ignored, "Report" may lead into a "report" that
+// holds something else, such as misim's own source. Whoever then cleared away the results would delete that too.
+func defaultParent() string {
+	if outdir.LeadsElsewhere(os.DirFS("."), "Report") {
+		return "Reports"
+	}
+	return "Report"
+}
 
 // outputs holds the flags that say where results go.
 type outputs struct {
@@ -21,7 +29,7 @@ type outputs struct {
 
 // add declares the flags of a command that writes a report.
 func (out *outputs) add(flags *pflag.FlagSet) {
-	out.addFolder(flags, " (default "+defaultParent+")")
+	out.addFolder(flags, " (default Report)")
 	addJSON(flags, &out.json)
 	flags.Var(&out.figures, "figures", "also save each chart as a file, in the `FORMATS` svg, pdf or svg,pdf")
 	flags.BoolVar(&out.open, "open", false, "open the report in the browser")
@@ -80,7 +88,7 @@ func (out *outputs) folder(name string, files ...string) (folder *outdir.Folder,
 	if out.exact != "" {
 		folder = outdir.Exact(out.exact)
 	} else {
-		folder, err = outdir.Stamped(cmp.Or(out.parent, defaultParent), name, time.Now())
+		folder, err = outdir.Stamped(cmp.Or(out.parent, defaultParent()), name, time.Now())
 	}
 	if err != nil {
 		return nil, err

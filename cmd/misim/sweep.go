@@ -162,7 +162,7 @@ func sweepFolder(out *outputs, plan *sweep.Plan) string {
 		kind = "runs"
 	}
 	name := fmt.Sprintf("%s_%s_%.8s", outdir.SafeName(plan.Name), kind, outdir.SafeName(plan.ID))
-	return cmp.Or(out.exact, filepath.Join(cmp.Or(out.parent, plan.Directory, defaultParent), name))
+	return cmp.Or(out.exact, filepath.Join(cmp.Or(out.parent, plan.Directory, defaultParent()), name))
 }
 
 // open returns the sweep's folder. For a new one it checks every point first.

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -58,12 +59,15 @@ func (f *Folder) Untouched(names ...string) []string {
 			left[name] = true
 		}
 	}
+	namesakes := map[string]string{}
 	for _, staged := range f.staged {
 		delete(left, staged.name)
+		namesakes[strings.ToLower(staged.name)] = staged.path
 	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(left)), func(name string) bool {
-		_, err := os.Lstat(filepath.Join(f.Path, name))
-		return err != nil
+		info, err := os.Lstat(filepath.Join(f.Path, name))
+		replaced, _ := os.Lstat(namesakes[strings.ToLower(name)])
+		return err != nil || os.SameFile(info, replaced)
 	})
 }
 
@@ -83,12 +87,19 @@ func (l *ledger) open(flag int) (io.ReadWriteCloser, error) {
 	return locked, err
 }
 
-// has looks again before it says no, as another run may just have added the entry.
+// has looks again before it says no, as another run may just have added the entry. Letter case does not count, since
+// on some systems "API.svg" finds the "api.svg" of an earlier run.
 func (l *ledger) has(entry string) bool {
-	if !l.entries[entry] {
-		l.refresh()
+	if l.entries[entry] {
+		return true
 	}
-	return l.entries[entry]
+	l.refresh()
+	for line := range l.entries {
+		if strings.EqualFold(line, entry) {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *ledger) refresh() {
@@ -126,7 +137,20 @@ func (l *ledger) checkOwner(name string, next []byte) error {
 	if !bytes.Equal(sum, next) && !l.has(entry(sum, name)) {
 		return &ForeignError{path}
 	}
-	return nil
+	return checkNotHeld(path)
+}
+
+// checkNotHeld fails on Windows if a program such as a spreadsheet has the file open. It could not be replaced, and
+// the folder would be left with some files of each run.
+func checkNotHeld(path string) error {
+	if runtime.GOOS != "windows" {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return failure(path, err)
+	}
+	return file.Close()
 }
 
 // claim checks that the staged files may take their places, and enters them in the ledger.

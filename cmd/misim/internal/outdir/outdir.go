@@ -10,9 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
-	"unicode"
+
+	"github.com/rogpeppe/go-internal/robustio"
 )
 
 // A Folder collects files out of sight until Commit puts them in place.
@@ -45,19 +45,6 @@ func Stamped(parent, name string, now time.Time) (*Folder, error) {
 		}
 		f.Path = fmt.Sprintf("%s_%d", base, n)
 	}
-}
-
-// SafeName turns a user's text into one part of a path that every system accepts.
-func SafeName(name string) string {
-	const longest = 48 // at four bytes a letter, within the usual 255
-	words := strings.FieldsFunc(name, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-'
-	})
-	letters := []rune(strings.TrimLeft(strings.Join(words, "_"), "-"))
-	if len(letters) == 0 {
-		return "experiment"
-	}
-	return string(letters[:min(len(letters), longest)])
 }
 
 // Create stages a file, named with slashes from the folder, and returns its writer.
@@ -126,7 +113,8 @@ func (f *Folder) Commit(fresh ...string) error {
 		}
 	}
 	for _, staged := range f.staged {
-		if err := os.Rename(staged.temporary, staged.path); err != nil {
+		// On Windows a virus scanner may hold a new file for a moment.
+		if err := robustio.Rename(staged.temporary, staged.path); err != nil {
 			return failure(staged.path, err)
 		}
 	}

@@ -202,3 +202,19 @@ func TestRunsInOneSecondGetFoldersOfTheirOwn(t *testing.T) {
 		t.Errorf("got %q and %q", long, SafeName(".."))
 	}
 }
+
+func TestAFileIsStillMisimsUnderItsNameInAnotherCase(t *testing.T) {
+	path := t.TempDir()
+	must(t, commit(path, files{"figures/api.svg": "first"}))
+	// Where case is ignored, the second name leads to the file already.
+	err := os.Link(filepath.Join(path, "figures/api.svg"), filepath.Join(path, "figures/API.svg"))
+	if !errors.Is(err, fs.ErrExist) {
+		must(t, err)
+	}
+	next, err := staged(path, files{"figures/API.svg": "second"})
+	must(t, err)
+	if stale := next.Untouched("figures"); len(stale) > 0 {
+		t.Errorf("%q would be left over", stale)
+	}
+	must(t, next.Commit())
+}
