@@ -31,8 +31,7 @@ func (out *outputs) deliver(command *cobra.Command, w *results.Writer, d results
 	case out.open && d.NoPage:
 		warn(command, `there is no page to open: the experiment's "report" is "none"`)
 	case out.open && w != nil:
-		browser.Stdout = command.ErrOrStderr()
-		if err := browser.OpenFile(filepath.Join(w.Folder.Path, results.Page)); err != nil {
+		if err := openPage(command, filepath.Join(w.Folder.Path, results.Page)); err != nil {
 			warn(command, "cannot open a browser: "+err.Error())
 		}
 	}
@@ -45,4 +44,15 @@ func (out *outputs) deliver(command *cobra.Command, w *results.Writer, d results
 	}
 	_, err := fmt.Fprintf(command.OutOrStdout(), "\n%s\n", text.Printable(where))
 	return err
+}
+
+// openPage hands the system a path, which the opener of each takes. browser.OpenFile would put "file://" before it
+// and escape nothing, so that a folder such as "C#" would end the address.
+func openPage(command *cobra.Command, path string) error {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return err
+	}
+	browser.Stdout = command.ErrOrStderr()
+	return browser.OpenURL(path)
 }

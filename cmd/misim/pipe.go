@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 )
 
@@ -20,8 +21,16 @@ type pipe struct{ out io.Writer }
 
 func (p pipe) Write(data []byte) (int, error) {
 	n, err := p.out.Write(data)
-	if errors.Is(err, syscall.EPIPE) {
+	if isBrokenPipe(err) {
 		return len(data), nil
 	}
 	return n, err
+}
+
+func isBrokenPipe(err error) bool {
+	if runtime.GOOS == "windows" {
+		const brokenPipe, noData, notConnected = syscall.Errno(109), syscall.Errno(232), syscall.Errno(233)
+		return errors.Is(err, brokenPipe) || errors.Is(err, noData) || errors.Is(err, notConnected)
+	}
+	return errors.Is(err, syscall.EPIPE)
 }

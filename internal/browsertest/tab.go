@@ -110,7 +110,7 @@ func (b *Tab) Open(t testing.TB, width int64, write func(io.Writer) error) {
 	if err := os.WriteFile(path, []byte(page.String()), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	b.Visit(t, width, (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String())
+	b.Visit(t, width, (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String())
 }
 
 // Visit is Open for a page that has an address. It may ask for any that begin as its own does.

@@ -193,3 +193,12 @@ func FuzzRead(f *testing.F) {
 		}
 	})
 }
+
+// Where letter case is ignored, a folder "kustomization" answers to this name too.
+func TestAFolderNamedKustomizationIsNoKustomization(t *testing.T) {
+	root := t.TempDir()
+	t.Setenv("PATH", t.TempDir())
+	write(t, root, "Kustomization/api.yaml", limited("1"))
+	_, err := deploy.Read([]string{root})
+	must(t, err)
+}

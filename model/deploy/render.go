@@ -43,7 +43,7 @@ func rendererOf(folder string) []string {
 
 func kustomizationOf(folder string) string {
 	for _, name := range kustomizations {
-		if path := filepath.Join(folder, name); exists(path) {
+		if path := filepath.Join(folder, name); isRegular(path) {
 			return path
 		}
 	}

@@ -118,7 +118,7 @@ func (p *Project) command(files model.Files) string {
 // freeName returns a name to save a file under, which none of a model's files has.
 func freeName(files model.Files, stem string) string {
 	name := stem + ".json"
-	isTaken := func(f model.File) bool { return filepath.Base(f.Path) == name }
+	isTaken := func(f model.File) bool { return strings.EqualFold(filepath.Base(f.Path), name) }
 	for n := 2; isTaken(files.Experiment) || slices.ContainsFunc(files.Architecture, isTaken); n++ {
 		name = fmt.Sprintf("%s-%d.json", stem, n)
 	}

@@ -14,7 +14,8 @@ import (
 
 // A Copy holds the files of a repository as they were.
 type Copy struct {
-	name, top string
+	name string
+	top  os.FileInfo
 	// scratch holds the files, and the index through which they were taken.
 	scratch string
 }
@@ -31,7 +32,11 @@ func Take(ctx context.Context, folder, name string) (*Copy, error) {
 		return nil, fmt.Errorf("%q is neither a folder nor a revision of this repository; a shallow clone may lack it",
 			name)
 	}
-	c := &Copy{name: name, top: top}
+	c := &Copy{name: name}
+	c.top, err = os.Stat(top)
+	if err != nil {
+		return nil, err
+	}
 	c.scratch, err = os.MkdirTemp("", "misim-base-")
 	if err != nil {
 		return nil, err
@@ -39,7 +44,8 @@ func Take(ctx context.Context, folder, name string) (*Copy, error) {
 	// The whole tree, since a kustomization or an experiment may name any file in it.
 	index := filepath.Join(c.scratch, "index")
 	if _, err = git(ctx, top, index, "read-tree", tree); err == nil {
-		_, err = git(ctx, top, index, "checkout-index", "--all", "--prefix="+c.root()+string(filepath.Separator))
+		// Git makes the folders that end in a slash, and on Windows too it takes no backslash for one.
+		_, err = git(ctx, top, index, "checkout-index", "--all", "--prefix="+filepath.ToSlash(c.root())+"/")
 	}
 	if err != nil {
 		c.Remove()
@@ -56,10 +62,15 @@ func (c *Copy) Path(path string) string {
 	if target, err := filepath.EvalSymlinks(absolute); err == nil {
 		absolute = target
 	}
-	if within, err := filepath.Rel(c.top, absolute); err == nil && filepath.IsLocal(within) {
-		return filepath.Join(c.root(), within)
+	// Git's name for the top may differ from the user's, in letter case or by a substituted drive.
+	for folder := absolute; ; folder = filepath.Dir(folder) {
+		if info, err := os.Stat(folder); err == nil && os.SameFile(info, c.top) {
+			return filepath.Join(c.root(), absolute[len(folder):])
+		}
+		if folder == filepath.Dir(folder) {
+			return path
+		}
 	}
-	return path
 }
 
 // Describe rewrites the paths of the copy in a message as git writes them: "main:k8s/api.yaml".
