@@ -9,13 +9,13 @@ import (
 )
 
 // Path returns the path of something in ../shared/corpus. Where that folder is
-// absent it skips the test, or fails it if CI is "true".
+// absent it skips the test, even in CI: it is no part of a clone, and nothing installs it.
 func Path(t testing.TB, parts ...string) string {
 	t.Helper()
 	_, here, _, _ := runtime.Caller(0)
 	root := filepath.Join(filepath.Dir(here), "..", "..", "..", "shared", "corpus")
 	if _, err := os.Stat(root); err != nil {
-		Missing(t, "the corpus")
+		t.Skip("the corpus is not here")
 	}
 	return filepath.Join(append([]string{root}, parts...)...)
 }
@@ -23,8 +23,11 @@ func Path(t testing.TB, parts ...string) string {
 // Missing skips a test for want of something that CI provides, and fails it there.
 func Missing(t testing.TB, what string) {
 	t.Helper()
-	if os.Getenv("CI") == "true" {
+	if InCI() {
 		t.Fatalf("%s is needed in CI", what)
 	}
 	t.Skipf("%s is not here", what)
 }
+
+// InCI reports whether every program that a test uses has to be there.
+func InCI() bool { return os.Getenv("CI") == "true" }
