@@ -1,13 +1,29 @@
 package main
 
 import (
+	"bytes"
 	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	examples "github.com/misim/misim/Examples"
 	"github.com/misim/misim/cmd/misim/internal/outdir"
+	"github.com/misim/misim/cmd/misim/internal/results"
+	"github.com/misim/misim/schemas"
 )
+
+// exampleSchemas holds the schema of each example file by its name. The others are in the formats of other tools.
+var exampleSchemas = map[string]string{
+	examples.Architecture: schemas.Architecture,
+	results.Architecture:  schemas.Architecture,
+	results.Cure:          schemas.Architecture,
+	examples.Experiment:   schemas.Experiment,
+	results.Experiment:    schemas.Experiment,
+	"misim.yaml":          schemas.Suite,
+}
 
 func newInitCommand() *cobra.Command {
 	return &cobra.Command{
@@ -18,17 +34,11 @@ func newInitCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			folder := outdir.Exact(append(args, "Examples")[0])
 			defer folder.Discard()
-			err := fs.WalkDir(examples.FS, ".", func(name string, entry fs.DirEntry, err error) error {
-				if err != nil || entry.IsDir() {
-					return err
-				}
-				content, err := examples.FS.ReadFile(name)
-				if err != nil {
-					return err
-				}
-				return folder.WriteBytes(name, content)
-			})
+			files, err := examplesFor(folder.Path)
 			if err != nil {
+				return err
+			}
+			if err := results.StageEditable(folder, files...); err != nil {
 				return err
 			}
 			if err := folder.Commit(); err != nil {
@@ -37,4 +47,19 @@ func newInitCommand() *cobra.Command {
 			return tellModel(command, "the examples", folder.Path, examples.Architecture, examples.Experiment)
 		},
 	}
+}
+
+// examplesFor returns the examples, without those that a folder holds already as a clone of the repository does.
+func examplesFor(folder string) (files []results.Editable, err error) {
+	err = fs.WalkDir(examples.FS, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := examples.FS.ReadFile(name)
+		if present, _ := os.ReadFile(filepath.Join(folder, name)); !bytes.Equal(present, content) {
+			files = append(files, results.Editable{Name: name, Content: content, Schema: exampleSchemas[path.Base(name)]})
+		}
+		return err
+	})
+	return files, err
 }

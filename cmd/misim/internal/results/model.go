@@ -3,6 +3,7 @@ package results
 import (
 	"github.com/misim/misim/cmd/misim/internal/outdir"
 	"github.com/misim/misim/model"
+	"github.com/misim/misim/schemas"
 )
 
 // stageInputs stages the model of the run in a subfolder as it was written, so that --set acts on it as on its files.
@@ -20,15 +21,15 @@ func stageInputs(folder *outdir.Folder, sub string, m *model.Model) error {
 
 // StageModel stages a model, spelled out, as native files. The experiment may be nil.
 func StageModel(folder *outdir.Folder, a *model.Architecture, e *model.Experiment) error {
-	stage := func(name string, encode func() ([]byte, error)) error {
-		data, err := encode()
-		if err != nil {
-			return err
-		}
-		return folder.WriteBytes(name, data)
+	architecture, err := a.Encode()
+	files := []Editable{{Architecture, architecture, schemas.Architecture}}
+	if err == nil && e != nil {
+		var experiment []byte
+		experiment, err = e.Encode()
+		files = append(files, Editable{Experiment, experiment, schemas.Experiment})
 	}
-	if err := stage(Architecture, a.Encode); err != nil || e == nil {
+	if err != nil {
 		return err
 	}
-	return stage(Experiment, e.Encode)
+	return StageEditable(folder, files...)
 }
