@@ -14,7 +14,8 @@ import (
 )
 
 // Runs reads and labels the runs to compare, and reports what is wrong with all of them at once. A path is a run's
-// folder, one of the files in it, or a summary by itself. It calls warn for each part that a comparison will lack.
+// folder, one of the files in it, or a summary by itself. It calls warn for each part that a comparison will lack, and
+// for runs of different releases.
 func Runs(paths []string, warn func(string)) ([]compare.Run, error) {
 	var runs []compare.Run
 	var problems model.Problems
@@ -31,6 +32,9 @@ func Runs(paths []string, warn func(string)) ([]compare.Run, error) {
 	}
 	for i, label := range labels(places) {
 		runs[i].Label = label
+	}
+	if len(problems) == 0 {
+		warnOfMakers(runs, warn)
 	}
 	return runs, problems.Err()
 }
@@ -60,6 +64,8 @@ func readRun(path string, warn func(string)) (compare.Run, error) {
 	if err != nil {
 		reason, _, _ := strings.Cut(err.Error(), "\n")
 		warn("the inputs are not compared: " + reason)
+	} else if isEarlier(run) {
+		addZeros(run.Model.Architecture)
 	}
 	return run, nil
 }

@@ -21,7 +21,6 @@ import (
 	"github.com/misim/misim/sim"
 	"github.com/misim/misim/sim/compare"
 	"github.com/misim/misim/sim/sweep"
-	"github.com/misim/misim/sim/verdict"
 )
 
 // maxBytes is well above what the largest run writes into one file.
@@ -124,28 +123,4 @@ func withoutComments(data []byte) []byte {
 
 func lineAt(data []byte, offset int64) int {
 	return 1 + bytes.Count(data[:min(int(offset), len(data))], []byte("\n"))
-}
-
-// addJudgement completes a stored summary that lacks the judged requests, as well as its counts allow.
-func addJudgement(s *sim.Summary) {
-	complete := func(e *sim.Entry) {
-		e.Late = e.Overdue
-		e.Judged.Counts = verdict.Counts{Good: e.Succeeded, Degraded: e.Degraded, Failed: e.Failed, Late: e.Overdue}
-	}
-	s.Within = model.DefaultWithin.Seconds()
-	complete(&s.Total)
-	for name, e := range s.Entries {
-		complete(&e)
-		s.Entries[name] = e
-	}
-	for _, step := range s.Steps {
-		if step.Unmodelled != "" {
-			s.Untested = append(s.Untested, verdict.Untested{Name: step.Name, Reason: step.Unmodelled})
-		}
-	}
-	for i, f := range s.Faults {
-		if f.NoEffect != "" {
-			s.Untested = append(s.Untested, verdict.Untested{Name: f.Name, Fault: &i, Reason: f.NoEffect})
-		}
-	}
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/misim/misim/cmd/misim/internal/outdir"
+	"github.com/misim/misim/internal/version"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/schemas"
 	"github.com/misim/misim/sim/sweep"
@@ -118,14 +119,25 @@ func (s *Store) Expect(plan *sweep.Plan) error {
 	switch {
 	case own.ID == plan.ID:
 		return nil
+	case maker(own) != maker(plan):
+		return problem(s.Path, fmt.Sprintf("the folder holds a sweep of %s, and runs of %s cannot join it: results "+
+			"change between releases. It is left as it is. Only its own release can finish it, and 'misim sweep merge' "+
+			"reads it once it is whole; for new runs, choose another folder", maker(own), maker(plan)))
 	case own.Runs != plan.Runs:
 		how = fmt.Sprintf("it has %d runs at each point, not %d", own.Runs, plan.Runs)
 	case own.Seed != plan.Seed:
 		how = fmt.Sprintf("its first seed is %d, not %d", own.Seed, plan.Seed)
-	case own.Version != plan.Version:
-		how = fmt.Sprintf("it was made by misim %s, not %s", own.Version, plan.Version)
 	}
 	return problem(s.Path, "the folder holds a different sweep: "+how+". It is left as it is; choose another folder")
+}
+
+// maker names the program that made a plan. Many builds are "devel", so one from before requests could be late is
+// known by its metrics.
+func maker(plan *sweep.Plan) string {
+	if !slices.Contains(plan.Metrics, sweep.Late) {
+		return "an earlier release of misim"
+	}
+	return "misim " + plan.Version
 }
 
 // Merge puts the runs of the source folders into the folder that place names, which may be one of them.
@@ -188,10 +200,14 @@ func (s *Store) complete() error {
 	if s.Results.Count() == total {
 		return nil
 	}
+	var hint string
+	if own := maker(s.Results.Plan); own != "misim "+version.String() {
+		hint = ". It is a sweep of " + own + ", which alone can finish it"
+	}
 	of := slices.Max(append(s.splits, 1))
 	if of == 1 {
-		return problem("", fmt.Sprintf("%d of the sweep's %d runs are missing; repeat the command that began it",
-			total-s.Results.Count(), total))
+		return problem("", fmt.Sprintf("%d of the sweep's %d runs are missing; repeat the command that began it%s",
+			total-s.Results.Count(), total, hint))
 	}
 	var gaps []string
 	for i := 1; i <= min(of, total); i++ {
@@ -203,5 +219,5 @@ func (s *Store) complete() error {
 			gaps = append(gaps, fmt.Sprintf("shard %s lacks %d of its %d runs", shard, missing, size))
 		}
 	}
-	return problem("", "cannot merge yet: "+strings.Join(gaps, ", "))
+	return problem("", "cannot merge yet: "+strings.Join(gaps, ", ")+hint)
 }
