@@ -32,11 +32,12 @@ func (e *ForeignError) Error() string {
 
 // Check fails as Commit would if the named files were staged, so that a long run can be refused before it starts.
 func (f *Folder) Check(names ...string) error {
-	l := ledger{folder: f.Path}
-	for _, name := range names {
-		if err := l.checkOwner(name, nil); err != nil {
-			return err
-		}
+	l, files := ledger{folder: f.Path}, make([]planned, len(names))
+	for i, name := range names {
+		files[i].name = name
+	}
+	if err := l.checkOwners(files); err != nil {
+		return err
 	}
 	if err := f.mkdir(f.Path); err != nil {
 		return err
@@ -117,6 +118,34 @@ func (l *ledger) read(in io.Reader) {
 	}
 }
 
+// A planned file is one that is to be written. Its checksum is nil until its content is known.
+type planned struct {
+	name string
+	sum  []byte
+}
+
+// checkOwners keeps other runs from replacing the files while it reads them: on Windows one of the two would fail.
+func (l *ledger) checkOwners(files []planned) error {
+	lock, absent := l.open(os.O_RDONLY)
+	if absent == nil {
+		defer lock.Close()
+	}
+	for _, next := range files {
+		if err := l.checkOwner(next.name, next.sum); err != nil {
+			if errors.Is(absent, fs.ErrNotExist) && l.exists() { // the folder's first run has come in between
+				return l.checkOwners(files)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *ledger) exists() bool {
+	_, err := os.Stat(filepath.Join(l.folder, ledgerName))
+	return err == nil
+}
+
 // checkOwner accepts a file that is absent, is in the ledger, or has the very content that is to be written.
 func (l *ledger) checkOwner(name string, next []byte) error {
 	path := filepath.Join(l.folder, name)
@@ -156,11 +185,12 @@ func checkNotHeld(path string) error {
 // claim checks that the staged files may take their places, and enters them in the ledger.
 // Until the result is closed other runs wait, so the folder never ends up with some files of each.
 func (f *Folder) claim() (io.Closer, error) {
-	l := ledger{folder: f.Path}
-	for _, staged := range f.staged {
-		if err := l.checkOwner(staged.name, staged.digest.Sum(nil)); err != nil {
-			return nil, err
-		}
+	l, files := ledger{folder: f.Path}, make([]planned, len(f.staged))
+	for i, staged := range f.staged {
+		files[i] = planned{staged.name, staged.digest.Sum(nil)}
+	}
+	if err := l.checkOwners(files); err != nil {
+		return nil, err
 	}
 	file, err := l.open(os.O_RDWR | os.O_CREATE | os.O_APPEND)
 	if err != nil {
@@ -168,8 +198,8 @@ func (f *Folder) claim() (io.Closer, error) {
 	}
 	l.read(file)
 	var lines []byte
-	for _, staged := range f.staged {
-		if line := entry(staged.digest.Sum(nil), staged.name); !l.entries[line] {
+	for _, next := range files {
+		if line := entry(next.sum, next.name); !l.entries[line] {
 			// The line end comes first, in case a crash cut the last line short.
 			lines = append(append(lines, '\n'), line...)
 		}
