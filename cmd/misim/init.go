@@ -57,7 +57,8 @@ func examplesFor(folder string) (files []results.Editable, err error) {
 		}
 		content, err := examples.FS.ReadFile(name)
 		if present, _ := os.ReadFile(filepath.Join(folder, name)); !bytes.Equal(present, content) {
-			files = append(files, results.Editable{Name: name, Content: content, Schema: exampleSchemas[path.Base(name)]})
+			schema := exampleSchemas[path.Base(name)]
+			files = append(files, results.Editable{Name: name, Content: content, Schema: schema})
 		}
 		return err
 	})

@@ -77,7 +77,7 @@ func (b *builder) of(t reflect.Type, tag reflect.StructTag) *schema {
 			s.Enum = append(s.Enum, "")
 		}
 		return &s
-	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.String && !b.output: // one word stands for a list of it
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.String && !b.output: // a single word will do
 		return &schema{Type: []string{"array", "string", "null"}, Items: b.of(t.Elem(), tag)}
 	case t.Kind() == reflect.Slice:
 		return &schema{Type: []string{"array", "null"}, Items: b.of(t.Elem(), tag)}

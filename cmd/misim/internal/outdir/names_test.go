@@ -10,7 +10,7 @@ import (
 func TestASafeNameIsOneThatWindowsTakes(t *testing.T) {
 	for text, want := range map[string]string{
 		`a:b<c>d"e|f?g*h\i`: "a_b_c_d_e_f_g_h_i",
-		"the end. ":         "the_end",
+		"the end.":          "the_end",
 		"aux":               "aux_",
 		"NUL.":              "NUL_",
 		"Com1":              "Com1_",

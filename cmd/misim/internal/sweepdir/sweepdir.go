@@ -121,8 +121,9 @@ func (s *Store) Expect(plan *sweep.Plan) error {
 		return nil
 	case maker(own) != maker(plan):
 		return problem(s.Path, fmt.Sprintf("the folder holds a sweep of %s, and runs of %s cannot join it: results "+
-			"change between releases. It is left as it is. Only its own release can finish it, and 'misim sweep merge' "+
-			"reads it once it is whole; for new runs, choose another folder", maker(own), maker(plan)))
+			"change between releases. It is left as it is. Only its own release can finish it, and "+
+			"'misim sweep merge' reads it once it is whole; for new runs, choose another folder",
+			maker(own), maker(plan)))
 	case own.Runs != plan.Runs:
 		how = fmt.Sprintf("it has %d runs at each point, not %d", own.Runs, plan.Runs)
 	case own.Seed != plan.Seed:
