@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -31,11 +32,12 @@ func (e *ForeignError) Error() string {
 
 // Check fails as Commit would if the named files were staged, so that a long run can be refused before it starts.
 func (f *Folder) Check(names ...string) error {
-	l := ledger{folder: f.Path}
-	for _, name := range names {
-		if err := l.checkOwner(name, nil); err != nil {
-			return err
-		}
+	l, files := ledger{folder: f.Path}, make([]planned, len(names))
+	for i, name := range names {
+		files[i].name = name
+	}
+	if err := l.checkOwners(files); err != nil {
+		return err
 	}
 	if err := f.mkdir(f.Path); err != nil {
 		return err
@@ -58,12 +60,15 @@ func (f *Folder) Untouched(names ...string) []string {
 			left[name] = true
 		}
 	}
+	namesakes := map[string]string{}
 	for _, staged := range f.staged {
 		delete(left, staged.name)
+		namesakes[strings.ToLower(staged.name)] = staged.path
 	}
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(left)), func(name string) bool {
-		_, err := os.Lstat(filepath.Join(f.Path, name))
-		return err != nil
+		info, err := os.Lstat(filepath.Join(f.Path, name))
+		replaced, _ := os.Lstat(namesakes[strings.ToLower(name)])
+		return err != nil || os.SameFile(info, replaced)
 	})
 }
 
@@ -83,12 +88,19 @@ func (l *ledger) open(flag int) (io.ReadWriteCloser, error) {
 	return locked, err
 }
 
-// has looks again before it says no, as another run may just have added the entry.
+// has looks again before it says no, as another run may just have added the entry. Letter case does not count, since
+// on some systems "API.svg" finds the "api.svg" of an earlier run.
 func (l *ledger) has(entry string) bool {
-	if !l.entries[entry] {
-		l.refresh()
+	if l.entries[entry] {
+		return true
 	}
-	return l.entries[entry]
+	l.refresh()
+	for line := range l.entries {
+		if strings.EqualFold(line, entry) {
+			return true
+		}
+	}
+	return false
 }
 
 func (l *ledger) refresh() {
@@ -104,6 +116,34 @@ func (l *ledger) read(in io.Reader) {
 	for line := range strings.SplitSeq(string(text), "\n") {
 		l.entries[line] = true
 	}
+}
+
+// A planned file is one that is to be written. Its checksum is nil until its content is known.
+type planned struct {
+	name string
+	sum  []byte
+}
+
+// checkOwners keeps other runs from replacing the files while it reads them: on Windows one of the two would fail.
+func (l *ledger) checkOwners(files []planned) error {
+	lock, absent := l.open(os.O_RDONLY)
+	if absent == nil {
+		defer lock.Close()
+	}
+	for _, next := range files {
+		if err := l.checkOwner(next.name, next.sum); err != nil {
+			if errors.Is(absent, fs.ErrNotExist) && l.exists() { // the folder's first run has come in between
+				return l.checkOwners(files)
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *ledger) exists() bool {
+	_, err := os.Stat(filepath.Join(l.folder, ledgerName))
+	return err == nil
 }
 
 // checkOwner accepts a file that is absent, is in the ledger, or has the very content that is to be written.
@@ -126,17 +166,31 @@ func (l *ledger) checkOwner(name string, next []byte) error {
 	if !bytes.Equal(sum, next) && !l.has(entry(sum, name)) {
 		return &ForeignError{path}
 	}
-	return nil
+	return checkNotHeld(path)
+}
+
+// checkNotHeld fails on Windows if a program such as a spreadsheet has the file open. It could not be replaced, and
+// the folder would be left with some files of each run.
+func checkNotHeld(path string) error {
+	if runtime.GOOS != "windows" {
+		return nil
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		return failure(path, err)
+	}
+	return file.Close()
 }
 
 // claim checks that the staged files may take their places, and enters them in the ledger.
 // Until the result is closed other runs wait, so the folder never ends up with some files of each.
 func (f *Folder) claim() (io.Closer, error) {
-	l := ledger{folder: f.Path}
-	for _, staged := range f.staged {
-		if err := l.checkOwner(staged.name, staged.digest.Sum(nil)); err != nil {
-			return nil, err
-		}
+	l, files := ledger{folder: f.Path}, make([]planned, len(f.staged))
+	for i, staged := range f.staged {
+		files[i] = planned{staged.name, staged.digest.Sum(nil)}
+	}
+	if err := l.checkOwners(files); err != nil {
+		return nil, err
 	}
 	file, err := l.open(os.O_RDWR | os.O_CREATE | os.O_APPEND)
 	if err != nil {
@@ -144,8 +198,8 @@ func (f *Folder) claim() (io.Closer, error) {
 	}
 	l.read(file)
 	var lines []byte
-	for _, staged := range f.staged {
-		if line := entry(staged.digest.Sum(nil), staged.name); !l.entries[line] {
+	for _, next := range files {
+		if line := entry(next.sum, next.name); !l.entries[line] {
 			// The line end comes first, in case a crash cut the last line short.
 			lines = append(append(lines, '\n'), line...)
 		}
