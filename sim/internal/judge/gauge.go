@@ -11,9 +11,6 @@ import (
 	"github.com/misim/misim/sim/verdict"
 )
 
-// stepsPerWindow is how finely a window slides.
-const stepsPerWindow = 10
-
 // A gauge measures an objective on requests. It cuts the time in which they were sent into slices, and judges each
 // window as soon as all its requests have ended or are late, so its memory does not grow with the run. Without a
 // window there is one slice.
@@ -21,17 +18,16 @@ type gauge struct {
 	objective *model.Objective
 	patience  time.Duration
 	isOfTime  bool
-	record.Stretch
-	// Where the steps do not come out even, each is cut in two, of which the first lasts for rest. So the last window
-	// ends with the stretch, and is as long as any other.
-	step, rest time.Duration
-	width      int // of a window, in slices
+	grid
 
 	slices []*slice // from the oldest that a window to come includes
 	first  int      // the number of slices[0]
 	closed int      // the number of the first slice that may still change
 	spare  []*slice
-	sum    sample
+	// Each of the first slices, as many as are folded, holds the sum of itself and the folded ones after it, and recent
+	// that of the closed slices after those. So a window is the sum of two samples, however many slices it has.
+	folded int
+	recent sample
 
 	all     verdict.Counts
 	found   bool
@@ -46,40 +42,7 @@ type slice struct {
 }
 
 func newGauge(o *model.Objective, over record.Stretch, patience time.Duration) *gauge {
-	length := max(over.To-over.From, 1)
-	g := &gauge{objective: o, patience: patience, isOfTime: o.IsOfTime(), Stretch: over, step: length, width: 1}
-	if o.Window != nil && o.Window.Std() < length {
-		g.step, g.width = max(o.Window.Std()/stepsPerWindow, 1), stepsPerWindow
-		g.rest = length % g.step
-	}
-	if g.rest > 0 {
-		g.width *= 2
-	}
-	return g
-}
-
-func (g *gauge) covers(sent time.Duration) bool { return g.From <= sent && sent < g.To }
-
-// number returns that of the slice in which a time lies.
-func (g *gauge) number(sent time.Duration) int {
-	if g.width == 1 {
-		return 0
-	}
-	steps := int((sent - g.From) / g.step)
-	switch {
-	case g.rest == 0:
-		return steps
-	case (sent-g.From)%g.step < g.rest:
-		return 2 * steps
-	}
-	return 2*steps + 1
-}
-
-func (g *gauge) start(slice int) time.Duration {
-	if g.rest == 0 {
-		return g.From + time.Duration(slice)*g.step
-	}
-	return g.From + time.Duration(slice/2)*g.step + time.Duration(slice%2)*g.rest
+	return &gauge{objective: o, patience: patience, isOfTime: o.IsOfTime(), grid: newGrid(over, o.Window)}
 }
 
 func (g *gauge) noteSent(at, horizon time.Duration) {
@@ -94,9 +57,17 @@ func (g *gauge) forget(sent time.Duration) {
 	}
 }
 
-// reach returns slice n, which must not be closed. On the way it closes those that can change no more: all of whose
-// requests have ended or are late by now, and that end before the horizon.
+// reach returns slice n, which must not be closed.
 func (g *gauge) reach(n int, now, horizon time.Duration) *slice {
+	if n-g.first >= len(g.slices) {
+		g.extend(n, now, horizon)
+	}
+	return g.slices[n-g.first]
+}
+
+// extend adds slices up to n. On the way it closes those that can change no more: all of whose requests have ended or
+// are late by now, and that end before the horizon.
+func (g *gauge) extend(n int, now, horizon time.Duration) {
 	for g.first+len(g.slices) <= n {
 		for g.closed < g.first+len(g.slices) {
 			end := g.start(g.closed + 1)
@@ -111,7 +82,6 @@ func (g *gauge) reach(n int, now, horizon time.Duration) *slice {
 		last := len(g.spare) - 1
 		g.slices, g.spare = append(g.slices, g.spare[last]), g.spare[:last]
 	}
-	return g.slices[n-g.first]
 }
 
 // note takes n requests alike. One whose slice is closed has been counted as late.
@@ -144,20 +114,37 @@ func (g *gauge) close() {
 	if g.closed-g.first < g.width {
 		return
 	}
-	g.sum.clear()
-	for _, part := range g.slices[:g.width] {
-		g.sum.merge(&part.sample)
-	}
-	value := g.sum.measure(g.objective.Metric, g.patience)
-	if g.sum.Requests() > 0 && (!g.found || excess(g.objective, value) > excess(g.objective, g.worst)) {
-		g.found, g.worst, g.worstAt = true, value, g.start(g.first)
-		g.untimed = g.sum.Requests() - g.sum.times.Count()
-	}
 	oldest := g.slices[0]
+	if g.folded == 0 {
+		g.fold()
+	} else {
+		g.recent.merge(&s.sample)
+		oldest.merge(&g.recent)
+	}
+	g.judge(&oldest.sample)
 	oldest.clear()
 	oldest.open = 0
 	g.spare, g.slices = append(g.spare, oldest), g.slices[1:]
 	g.first++
+	g.folded--
+}
+
+// fold makes each slice of the first window the sum of itself and the rest of that window.
+func (g *gauge) fold() {
+	for i := g.width - 1; i > 0; i-- {
+		g.slices[i-1].merge(&g.slices[i].sample)
+	}
+	g.folded = g.width
+	g.recent.clear()
+}
+
+// judge takes the window that begins with the first slice.
+func (g *gauge) judge(window *sample) {
+	value := window.measure(g.objective.Metric, g.patience)
+	if window.Requests() > 0 && (!g.found || excess(g.objective, value) > excess(g.objective, g.worst)) {
+		g.found, g.worst, g.worstAt = true, value, g.start(g.first)
+		g.untimed = window.Requests() - window.times.Count()
+	}
 }
 
 func (g *gauge) verdict() verdict.Verdict {

@@ -28,6 +28,8 @@ type Judge struct {
 	// total is the timeline of all entries, or nil if theirs are fine enough to be summed up.
 	total  *timeline
 	gauges map[*model.Objective]*gauge
+	// panels holds the gauges by the scope of their objectives.
+	panels map[string]*panel
 	// hasUsers says that there is a closed population, and looked is when its waiting users were last counted.
 	hasUsers bool
 	looked   time.Duration
@@ -39,7 +41,7 @@ type Entry struct {
 	services []string // that they are sent to
 	// The first account has the experiment's patience. There is another for each that a recovery objective has.
 	accounts []*account
-	gauges   []*gauge
+	panels   []*panel
 	lockstep lockstep
 	// busyUntil is just after the end of its last request.
 	busyUntil time.Duration
@@ -49,7 +51,7 @@ type Entry struct {
 func New(m *model.Resolved) *Judge {
 	e := m.Experiment
 	j := &Judge{
-		model: m, experiment: e, gauges: map[*model.Objective]*gauge{},
+		model: m, experiment: e, gauges: map[*model.Objective]*gauge{}, panels: map[string]*panel{},
 		warmup: e.Meta.Warmup.Std(), end: e.Meta.Duration.Std(), patience: e.Meta.Patience().Std(),
 	}
 	j.longest = j.patience
@@ -102,13 +104,33 @@ func (j *Judge) plan(o *model.Objective) {
 	j.longest = max(j.longest, patience)
 	if o.Metric != model.Recovery {
 		j.gauges[o] = newGauge(o, j.stretchOf(o), patience)
+		j.panelOf(o).add(j.gauges[o])
+		return
 	}
 	for _, entry := range j.entriesOf(o) {
-		if o.Metric != model.Recovery {
-			entry.gauges = append(entry.gauges, j.gauges[o])
-		} else if entry.account(patience) == nil {
+		if entry.account(patience) == nil {
 			j.openAccount(entry, patience)
 		}
+	}
+}
+
+// panelOf returns the one that is told of the requests which an objective judges.
+func (j *Judge) panelOf(o *model.Objective) *panel {
+	p := j.panels[o.Scope()]
+	if p == nil {
+		p = new(panel)
+		j.panels[o.Scope()] = p
+		for _, entry := range j.entriesOf(o) {
+			entry.panels = append(entry.panels, p)
+		}
+	}
+	return p
+}
+
+// flush brings each gauge up to date.
+func (j *Judge) flush() {
+	for _, p := range j.panels {
+		p.flush()
 	}
 }
 
@@ -182,6 +204,7 @@ func (j *Judge) QueueStretches() (stretches []record.Stretch) {
 
 // CutShort moves the end to the time that a run has reached.
 func (j *Judge) CutShort(end time.Duration) {
+	j.flush()
 	j.end, j.warmup = end, min(j.warmup, end)
 	for _, g := range j.gauges {
 		g.To = min(g.To, end)

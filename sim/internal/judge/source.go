@@ -44,8 +44,8 @@ func (j *Judge) newSource(g *model.Generator, groups []*Entry) *Source {
 // Sent takes the start of a request.
 func (s *Source) Sent(at time.Duration) {
 	for _, e := range s.groups {
-		for _, g := range e.gauges {
-			g.noteSent(at, s.judge.horizon())
+		for _, p := range e.panels {
+			p.noteSent(at, s.judge.horizon())
 		}
 	}
 }
@@ -71,8 +71,8 @@ func (s *Source) StillOpen(sent, now time.Duration, cutShort bool) {
 		return
 	}
 	for _, e := range s.groups {
-		for _, g := range e.gauges {
-			g.forget(sent)
+		for _, p := range e.panels {
+			p.forget(sent)
 		}
 	}
 }
@@ -82,8 +82,8 @@ func (e *Entry) note(r *record.Request, n int64, sent bool) {
 	for _, a := range e.accounts {
 		a.note(r, n, sent)
 	}
-	for _, g := range e.gauges {
-		g.note(r, n, sent)
+	for _, p := range e.panels {
+		p.note(r, n, sent)
 	}
 }
 

@@ -24,6 +24,7 @@ type Trial struct {
 
 // Close begins the trial, once every request has Ended. The record's queues have the peaks of QueueStretches.
 func (j *Judge) Close(run *record.Record) *Trial {
+	j.flush()
 	t := &Trial{
 		Judge: j, run: run, all: newAccount(j.patience, nil),
 		waits: map[*model.Objective]aftermath{}, cleared: map[time.Duration]bool{},
