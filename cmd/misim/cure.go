@@ -75,7 +75,9 @@ func (c *cureCommand) run(command *cobra.Command, _ []string) error {
 		return err
 	}
 	delivery := results.Delivery{Document: report.Of(summary), NoPage: c.inputs.noPage()}
-	err = deliverAnyway(command, &c.outputs, c.outputs.writer(folder), delivery, gate.Cure(summary))
+	err = deliverAnyway(command, gate.Cure(summary), func() error {
+		return c.outputs.deliver(command, c.outputs.writer(folder), delivery)
+	})
 	if err == nil && len(summary.Cures) > 0 {
 		err = c.outputs.tellOverlay(command, filepath.Join(folder.Path, results.Cure))
 	}

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"path/filepath"
 
@@ -10,6 +12,7 @@ import (
 	"github.com/misim/misim/cmd/misim/internal/outdir"
 	"github.com/misim/misim/cmd/misim/internal/results"
 	"github.com/misim/misim/internal/text"
+	"github.com/misim/misim/sim/gate"
 )
 
 // writer returns what puts results into a folder as the flags ask, or nil without a folder.
@@ -45,4 +48,11 @@ func (out *outputs) deliver(command *cobra.Command, w *results.Writer, d results
 	}
 	_, err := fmt.Fprintf(command.OutOrStdout(), "\n%s\n", text.Printable(where))
 	return err
+}
+
+// deliverAnyway lets a search deliver what it has, even after Ctrl-C, and then ends it with that or with a verdict.
+func deliverAnyway(command *cobra.Command, verdict gate.Verdict, deliver func() error) error {
+	interrupted := command.Context().Err()
+	command.SetContext(context.WithoutCancel(command.Context()))
+	return cmp.Or(deliver(), interrupted, exitFor(verdict))
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -93,20 +92,18 @@ func (h *huntCommand) run(command *cobra.Command, _ []string) error {
 	if summary == nil {
 		return err
 	}
-	interrupted := err
-	if summary.Partial {
-		command.SetContext(context.WithoutCancel(command.Context()))
-	}
 	warn(command, summary.Warnings...)
 	summary.Warnings = append(m.Warnings.Texts(), summary.Warnings...)
 	writer := h.outputs.writer(folder)
-	delivery, err := writer.StageFindings(command.Context(), m, summary, settings)
-	if err == nil {
-		err = h.outputs.deliver(command, writer, delivery)
-	}
-	if err == nil && !h.outputs.json && len(summary.Findings) > 0 {
-		_, err = fmt.Fprintln(command.OutOrStdout(), "Each finding's experiment and workflow:",
-			text.Printable(filepath.Join(folder.Path, results.Findings)))
-	}
-	return cmp.Or(err, interrupted, exitFor(gate.Hunt(summary)))
+	return deliverAnyway(command, gate.Hunt(summary), func() error {
+		delivery, err := writer.StageFindings(command.Context(), m, summary, settings)
+		if err == nil {
+			err = h.outputs.deliver(command, writer, delivery)
+		}
+		if err == nil && !h.outputs.json && len(summary.Findings) > 0 {
+			_, err = fmt.Fprintln(command.OutOrStdout(), "Each finding's experiment and workflow:",
+				text.Printable(filepath.Join(folder.Path, results.Findings)))
+		}
+		return err
+	})
 }

@@ -62,7 +62,9 @@ func (z *sizeCommand) run(command *cobra.Command, _ []string) error {
 		return err
 	}
 	delivery := results.Delivery{Document: report.Of(summary), NoPage: z.inputs.noPage()}
-	err = deliverAnyway(command, &z.outputs, z.outputs.writer(folder), delivery, gate.Size(summary))
+	err = deliverAnyway(command, gate.Size(summary), func() error {
+		return z.outputs.deliver(command, z.outputs.writer(folder), delivery)
+	})
 	if err == nil && len(summary.Settings) > 0 {
 		err = z.outputs.tellOverlay(command, filepath.Join(folder.Path, results.Size))
 	}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,7 +14,6 @@ import (
 	"github.com/misim/misim/cmd/misim/internal/results"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/report"
-	"github.com/misim/misim/sim/gate"
 	"github.com/misim/misim/sim/suite"
 )
 
@@ -169,12 +167,3 @@ func (in *suiteInputs) folder(out *outputs, what string, files ...string) (*outd
 }
 
 func (in *suiteInputs) noPage() bool { return in.model.Experiment.Meta.Report == model.NoReport }
-
-// deliverAnyway puts in place what a command has, even after Ctrl-C, and then ends it with that or with a verdict.
-func deliverAnyway(
-	command *cobra.Command, out *outputs, w *results.Writer, d results.Delivery, verdict gate.Verdict,
-) error {
-	interrupted := command.Context().Err()
-	command.SetContext(context.WithoutCancel(command.Context()))
-	return cmp.Or(out.deliver(command, w, d), interrupted, exitFor(verdict))
-}

@@ -74,7 +74,9 @@ func (t *testCommand) run(command *cobra.Command, _ []string) error {
 		return failure
 	}
 	warn(command, warnings...)
-	return deliverAnyway(command, &t.outputs, writer, delivery, gate.Suite(summary))
+	return deliverAnyway(command, gate.Suite(summary), func() error {
+		return t.outputs.deliver(command, writer, delivery)
+	})
 }
 
 // readBase reads the same files from another folder, or as they were in a revision.
