@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"path/filepath"
 	"runtime"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -15,7 +15,6 @@ import (
 	"github.com/misim/misim/cmd/misim/internal/sweepdir"
 	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
-	"github.com/misim/misim/sim/suite"
 	"github.com/misim/misim/sim/sweep"
 )
 
@@ -211,23 +210,23 @@ func (s *sweepCommand) execute(
 	command *cobra.Command, runs *sweep.Results, r *recipe, keep func(sweep.Record) error,
 ) error {
 	defer runtime.KeepAlive(ballast())
-	all, done := runs.Missing(sweep.Shard(s.shard)), 0
-	missing := all[:min(len(all), cmp.Or(s.maxRuns, len(all)))]
-	ctx, cancel := context.WithTimeout(command.Context(), cmp.Or(s.maxTime.Std(), math.MaxInt64))
-	defer cancel()
 	label := "Sweeping"
 	if s.plain {
 		label = "Simulating"
 	}
-	bar := s.outputs.longBar(command, label)
-	err := runs.Plan.Execute(ctx, r.resolve, missing, s.jobs, func(run sweep.Record) error {
-		done++
-		bar.set(float64(done) / float64(len(missing)))
-		return keep(run)
+	bar, missing, done := s.outputs.longBar(command, label), runs.Missing(sweep.Shard(s.shard)), 0
+	budget := sweep.Budget{Runs: s.maxRuns, Time: s.maxTime.Std(), Began: time.Now()}
+	err := budget.Spend(command.Context(), 0, len(missing), func(ctx context.Context, allowed int) error {
+		err := runs.Plan.Execute(ctx, r.resolve, missing[:allowed], s.jobs, func(run sweep.Record) error {
+			done++
+			bar.set(float64(done) / float64(allowed))
+			return keep(run)
+		})
+		bar.end(err)
+		return err
 	})
-	bar.end(err)
-	if errors.Is(err, context.DeadlineExceeded) || err == nil && done < len(all) {
-		return &exitError{exitInconclusive, suite.ErrBudget}
+	if errors.Is(err, sweep.ErrBudget) {
+		return &exitError{exitInconclusive, err}
 	}
 	return err
 }

@@ -71,7 +71,7 @@ func (p *polisher) objection(ctx context.Context, settings []model.Setting) (*su
 	if err != nil || !found {
 		return v, "", err
 	}
-	p.cases = slices.Insert(slices.DeleteFunc(p.cases, func(o suite.Case) bool { return o == c }), 0, c)
+	p.cases = suite.ToFront(p.cases, c)
 	return nil, c.Scenario, nil
 }
 

@@ -10,7 +10,6 @@ package hunt
 import (
 	"cmp"
 	"context"
-	"math"
 	"time"
 
 	"github.com/misim/misim/model"
@@ -142,14 +141,7 @@ func (h *hunter) simulateEach(
 
 // left returns how many more runs the budget allows.
 func (h *hunter) left() int {
-	runs, left := h.runner.Runs(), math.MaxInt32
-	if h.MaxRuns > 0 {
-		left = h.MaxRuns - runs
-	}
-	if spent := time.Since(h.began); h.MaxTime > 0 {
-		left = int(min(float64(left), float64(runs)*float64(h.MaxTime-spent)/float64(spent+1)))
-	}
-	return left
+	return trials.Budget{Runs: h.MaxRuns, Time: h.MaxTime, Began: h.began}.Left(h.runner.Runs())
 }
 
 // report shows progress, given how many more runs the work would take without a budget.

@@ -141,10 +141,8 @@ func (z *sizer) firstToFail(ctx context.Context, settings []model.Setting, scena
 			return "", err
 		}
 		if len(failing) > 0 {
-			name := failing[0].Name
-			others := slices.DeleteFunc(slices.Clone(z.telling), func(o string) bool { return o == name })
-			z.telling = slices.Insert(others, 0, name)
-			return name, nil
+			z.telling = suite.ToFront(z.telling, failing[0].Name)
+			return failing[0].Name, nil
 		}
 	}
 	return "", nil

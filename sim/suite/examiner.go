@@ -1,9 +1,8 @@
 package suite
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"iter"
 	"slices"
 	"time"
 
@@ -14,7 +13,7 @@ import (
 )
 
 // ErrBudget says that a search has had all its runs or all its time.
-var ErrBudget = errors.New("the budget is spent")
+var ErrBudget = trials.ErrBudget
 
 // An Examiner runs the tests of a suite's variants, within a budget, and remembers how they went. Its results do not
 // depend on the number of cores. It is for one goroutine at a time.
@@ -24,11 +23,11 @@ type Examiner struct {
 
 	options Options
 	runner  trials.Runner
+	budget  trials.Budget
 	known   map[runKey]*Outcome
 	// mostCalls is 0 for no limit.
 	mostCalls int64
 	calls     int64
-	deadline  time.Time
 	// The progress is planned to go from shown to goal within as many runs as are left.
 	shown, goal float64
 	left        int
@@ -66,10 +65,8 @@ func Examine(s *Suite, options Options) (*Examiner, *Variant, error) {
 		}
 	}
 	x := &Examiner{Suite: s, Seeds: seedsOf(v.Resolved.Experiment, &options), options: options,
-		known: map[runKey]*Outcome{}}
-	if options.MaxTime > 0 {
-		x.deadline = time.Now().Add(options.MaxTime)
-	}
+		known:  map[runKey]*Outcome{},
+		budget: trials.Budget{Runs: options.MaxRuns, Time: options.MaxTime, Began: time.Now()}}
 	return x, v, nil
 }
 
@@ -155,33 +152,19 @@ func (x *Examiner) FirstWhere(
 	return Case{}, false, nil
 }
 
-// Growing cuts a list into batches that double in size. So a search that ends early wastes little, and a long one keeps
-// many cores busy.
-func Growing[T Case | string](list []T) iter.Seq[[]T] {
-	return func(yield func([]T) bool) {
-		for size := 2; len(list) > 0 && yield(list[:min(size, len(list))]); size *= 2 {
-			list = list[min(size, len(list)):]
-		}
-	}
-}
-
 func (j Job) runKey() runKey { return runKey{j.key, j.Case} }
 
 func (x *Examiner) simulate(ctx context.Context, jobs []Job) error {
-	allowed := len(jobs)
-	if x.options.MaxRuns > 0 {
-		allowed = min(allowed, max(x.options.MaxRuns-x.Runs(), 0))
+	if len(jobs) > 0 && x.mostCalls > 0 && x.calls > x.mostCalls {
+		return cmp.Or(ctx.Err(), ErrBudget)
 	}
-	if x.mostCalls > 0 && x.calls > x.mostCalls {
-		allowed = 0
-	}
-	timed := ctx
-	if !x.deadline.IsZero() {
-		var cancel context.CancelFunc
-		timed, cancel = context.WithDeadline(ctx, x.deadline)
-		defer cancel()
-	}
-	err := trials.Each(timed, allowed, x.options.Jobs, func(ctx context.Context, _, i int) (*Outcome, error) {
+	return x.budget.Spend(ctx, x.Runs(), len(jobs), func(ctx context.Context, allowed int) error {
+		return x.simulateAll(ctx, jobs[:allowed])
+	})
+}
+
+func (x *Examiner) simulateAll(ctx context.Context, jobs []Job) error {
+	return trials.Each(ctx, len(jobs), x.options.Jobs, func(ctx context.Context, _, i int) (*Outcome, error) {
 		t := jobs[i].Test(jobs[i].Scenario)
 		ran, err := x.runner.Run(ctx,
 			trials.Trial{Architecture: t.Architecture, Experiment: t.Experiment, Seed: jobs[i].Seed})
@@ -195,10 +178,6 @@ func (x *Examiner) simulate(ctx context.Context, jobs []Job) error {
 		x.advance()
 		return nil
 	})
-	if ctx.Err() == nil && (errors.Is(err, context.DeadlineExceeded) || err == nil && allowed < len(jobs)) {
-		return ErrBudget
-	}
-	return err
 }
 
 // expect plans the progress of some runs. Without a plan, each run covers a small part of the way that is left.
