@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/misim/misim/internal/lazy"
 )
 
 // The kinds of Distribution.
@@ -47,9 +47,7 @@ type Distribution struct {
 // Fixed returns the distribution that always yields x.
 func Fixed(x float64) Distribution { return Distribution{Mean: Amount{Value: x}} }
 
-var spread = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(.*?[^eE])\s*(?:\+-|±|\+/-|\+(.*?[^eE])-)(.+)$`)
-})
+var spread = lazy.Regexp(`^(.*?[^eE])\s*(?:\+-|±|\+/-|\+(.*?[^eE])-)(.+)$`)
 
 // UnmarshalText reads a number, a time, "m+-s", or "m+a-b" for a normal that spreads by a above m and by b below.
 func (d *Distribution) UnmarshalText(text []byte) error {

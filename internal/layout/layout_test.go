@@ -22,8 +22,8 @@ type rule struct{ packages, mayImport string }
 var rules = []rule{
 	{`internal/browsertest`, `internal/corpus`},
 	{`internal/.*|Examples`, ``},
-	{`model`, `model/internal/.*`},
-	{`model/.*`, `model(/.*)?|patterns|internal/text`},
+	{`model`, `model/internal/.*|internal/lazy`},
+	{`model/.*`, `model(/.*)?|patterns|internal/(text|lazy)`},
 	{`patterns`, `model`},
 
 	{`sim/internal/kernel`, ``},

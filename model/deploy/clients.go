@@ -3,10 +3,10 @@ package deploy
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model/deploy/internal/grpc"
 	"github.com/misim/misim/model/deploy/internal/kubernetes"
 	"github.com/misim/misim/model/deploy/internal/resilience4j"
@@ -80,13 +80,13 @@ func haveOneCallee(own []calls.Call) bool {
 }
 
 // decoration matches what people add to the name of a callee to name its breaker or its client.
-var decoration = regexp.MustCompile(
+var decoration = lazy.Regexp(
 	`(circuitbreaker|breaker|cb|retry|ratelimiter|timelimiter|limiter|bulkhead|feign|client|api|service|svc)+$`)
 
 // closeness tells how surely the name of an instance stands for a call, from 0 for not at all.
 func closeness(name string, c calls.Call) int {
 	bare := func(name string) string {
-		return cmp.Or(decoration.ReplaceAllString(doc.Fold(name), ""), doc.Fold(name))
+		return cmp.Or(decoration().ReplaceAllString(doc.Fold(name), ""), doc.Fold(name))
 	}
 	callee := calls.Name(c.Callee)
 	_, method := route.EndpointOf(c.Operation).Procedure()

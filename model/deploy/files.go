@@ -5,10 +5,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/internal/doc"
 )
@@ -57,7 +57,7 @@ func (c *collector) collect(a argument) {
 const formats = "Kubernetes manifests, an Envoy bootstrap file, Spring's settings or a gRPC service config"
 
 // configuration matches the names of the files in a folder that are looked into.
-var configuration = regexp.MustCompile(`(?i)\.(ya?ml|json|properties|conf|cfg|toml|tf|hcl|jsonnet|cue)` +
+var configuration = lazy.Regexp(`(?i)\.(ya?ml|json|properties|conf|cfg|toml|tf|hcl|jsonnet|cue)` +
 	`(\.(template|tmpl|tpl|j2))?$|^Caddyfile$`)
 
 func (c *collector) collectFolder(a argument) {
@@ -76,7 +76,7 @@ func (c *collector) collectFolder(a argument) {
 		case entry.IsDir() || strings.HasPrefix(entry.Name(), "."):
 		case !isRegular(path):
 			others = append(others, name)
-		case !configuration.MatchString(entry.Name()):
+		case !configuration().MatchString(entry.Name()):
 		case c.readFile(a, path):
 			found = true
 		default:

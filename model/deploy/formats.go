@@ -2,10 +2,10 @@ package deploy
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/deploy/internal/envoy"
 	"github.com/misim/misim/model/deploy/internal/grpc"
@@ -16,11 +16,11 @@ import (
 
 var (
 	// claimed matches the text of a file that is meant to be in a format that is read.
-	claimed = regexp.MustCompile(`apiVersion|(?m:^\W*kind\W*:)|resilience4j|static_?[rR]esources|methodConfig`)
-	nginx   = regexp.MustCompile(`(?m)^\s*((upstream\s+\S+|server|http|stream|events)\s*\{|proxy_\w+\s.*;)`)
-	haproxy = regexp.MustCompile(`(?m)^((frontend|backend|listen)[ \t]+[\w"$]|(global|defaults)\s*$)`)
+	claimed = lazy.Regexp(`apiVersion|(?m:^\W*kind\W*:)|resilience4j|static_?[rR]esources|methodConfig`)
+	nginx   = lazy.Regexp(`(?m)^\s*((upstream\s+\S+|server|http|stream|events)\s*\{|proxy_\w+\s.*;)`)
+	haproxy = lazy.Regexp(`(?m)^((frontend|backend|listen)[ \t]+[\w"$]|(global|defaults)\s*$)`)
 	// profile matches the name of a Spring file that counts only under a profile.
-	profile = regexp.MustCompile(`^(application|bootstrap)-`)
+	profile = lazy.Regexp(`^(application|bootstrap)-`)
 )
 
 // readFile hands a file to its adapter, by what it holds. It reports false if that is nothing that it knows.
@@ -46,11 +46,11 @@ func (c *collector) readFile(a argument, path string) bool {
 	case c.addApplication(a, path, resilience4j.ParseYAML(path, data)):
 	case err != nil && kube.IsTemplate(data):
 		c.refuse(path, kube.Unrendered)
-	case nginx.Match(data):
+	case nginx().Match(data):
 		c.Add(whole, "nginx's configuration is not read", "")
-	case haproxy.Match(data):
+	case haproxy().Match(data):
 		c.Add(whole, "HAProxy's configuration is not read", "")
-	case err != nil && (claimed.Match(data) && !isTemplate(path) || path == a.path):
+	case err != nil && (claimed().Match(data) && !isTemplate(path) || path == a.path):
 		c.keep(err)
 	default:
 		return false
@@ -86,7 +86,7 @@ func (c *collector) addApplication(a argument, path string, sheets []resilience4
 	if !resilience4j.Claims(sheets) && (!isStandard || len(slices.Concat(sheets...)) == 0) {
 		return false
 	}
-	if profile.MatchString(base) && path != a.path {
+	if profile().MatchString(base) && path != a.path {
 		c.Add(whole, "the file of a profile is read only if it is named by itself", "")
 		return true
 	}
@@ -101,7 +101,7 @@ func (c *collector) addApplication(a argument, path string, sheets []resilience4
 		i = len(c.applications)
 		c.applications = append(c.applications, &application{owner: a.owner, key: key, place: whole})
 	}
-	if app := c.applications[i]; isProperties(path) || profile.MatchString(base) {
+	if app := c.applications[i]; isProperties(path) || profile().MatchString(base) {
 		app.properties = append(app.properties, sheets...)
 	} else {
 		app.yaml = append(app.yaml, sheets...)

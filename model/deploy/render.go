@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/internal/doc"
@@ -21,7 +21,7 @@ const chart = "Chart.yaml"
 
 var kustomizations = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
 
-var releaseName = regexp.MustCompile(`^[a-z0-9][a-z0-9.-]*$`)
+var releaseName = lazy.Regexp(`^[a-z0-9][a-z0-9.-]*$`)
 
 // rendererOf returns the command that makes manifests of a folder, or nil if it holds them as they are.
 func rendererOf(folder string) []string {
@@ -35,7 +35,7 @@ func rendererOf(folder string) []string {
 		return nil
 	}
 	// Under the chart's own name, most charts give their objects plain names.
-	if name := parsed(filepath.Join(folder, chart)).Get("name").String(); releaseName.MatchString(name) {
+	if name := parsed(filepath.Join(folder, chart)).Get("name").String(); releaseName().MatchString(name) {
 		return []string{"helm", "template", name, folder}
 	}
 	return []string{"helm", "template", folder}

@@ -3,11 +3,10 @@ package flink
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
-	"sync"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model/internal/doc"
 )
 
@@ -89,7 +88,7 @@ func (p *parameters) canonical(name string, n *doc.Node) string {
 	return decode[string](p.reader, n)
 }
 
-var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[A-Za-z_]\w*\}`) })
+var reference = lazy.Regexp(`\$\{[A-Za-z_]\w*\}`)
 
 // fill replaces the references below root, and returns the problems with those that it had to leave.
 func (p *parameters) fill(root *doc.Node) (left doc.Problems) {

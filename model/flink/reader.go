@@ -2,12 +2,11 @@ package flink
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model/flink/scenario"
 	"github.com/misim/misim/model/internal/doc"
 )
@@ -116,9 +115,7 @@ func (r *reader) items(n *doc.Node) []*doc.Node {
 	})
 }
 
-var versionTag = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|:)v?(\d{1,3})\.(\d{1,3})[^:/]*$`)
-})
+var versionTag = lazy.Regexp(`(?:^|:)v?(\d{1,3})\.(\d{1,3})[^:/]*$`)
 
 // version finds the release line in an image's tag or a bare version.
 func (r *reader) version(image string, otherwise scenario.Version) scenario.Version {

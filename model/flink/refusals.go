@@ -3,12 +3,11 @@ package flink
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model/flink/scenario"
 	"github.com/misim/misim/model/internal/doc"
 )
@@ -103,7 +102,7 @@ func isWhole(text string) bool {
 	return err == nil
 }
 
-var legalTopic = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`) })
+var legalTopic = lazy.Regexp(`^[A-Za-z0-9._-]{1,249}$`)
 
 // checkTopicName refuses a name that Kafka's Topic does, alone or beside the others of its cluster.
 func (r *reader) checkTopicName(n *doc.Node, others []scenario.Topic) {

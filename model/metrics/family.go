@@ -2,10 +2,10 @@ package metrics
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model/internal/doc"
 	"github.com/misim/misim/model/internal/kube"
 )
@@ -97,7 +97,7 @@ func familyOf(labels *doc.Node) int {
 }
 
 // podSuffix matches what controllers add to a workload's name, in an alphabet without vowels.
-var podSuffix = regexp.MustCompile(`(-[bcdfghj-np-tv-xz24-9]{6,10})?-[bcdfghj-np-tv-xz24-9]{5}$|-\d+$`)
+var podSuffix = lazy.Regexp(`(-[bcdfghj-np-tv-xz24-9]{6,10})?-[bcdfghj-np-tv-xz24-9]{5}$|-\d+$`)
 
 // identify reports whether a series of a family counts, and as what.
 func identify(index int, labels *doc.Node) (id identity, counts bool) {
@@ -112,7 +112,7 @@ func identify(index int, labels *doc.Node) (id identity, counts bool) {
 		id.namespace = ""
 	}
 	if f.isCPU {
-		id.pod, id.name = id.name, podSuffix.ReplaceAllString(id.name, "")
+		id.pod, id.name = id.name, podSuffix().ReplaceAllString(id.name, "")
 		id.rest = labels.Get("container", "container_name").String()
 		return id, id.name != "" && id.rest != "POD" && !kube.IsSidecar(id.rest)
 	}

@@ -8,11 +8,11 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/internal/doc"
 )
@@ -24,9 +24,9 @@ const (
 	history = 6 * time.Hour
 )
 
-var scheme = regexp.MustCompile(`(?i)^https?://`)
+var scheme = lazy.Regexp(`(?i)^https?://`)
 
-func isAddress(place string) bool { return scheme.MatchString(place) }
+func isAddress(place string) bool { return scheme().MatchString(place) }
 
 // A server is a Prometheus. Any part of its address but the host may be a secret, so no message has those.
 type server struct {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/internal/doc"
 )
@@ -50,13 +50,13 @@ func (a *action) isLoad() bool {
 	return a.rate != nil || a.fault != nil && a.fault.Kind == model.LoadFault
 }
 
-var call = regexp.MustCompile(`^(\pL+)\s*(?:\[([^\[\]]*)\]\s*)?\[([^\[\]]*)\]$`)
+var call = lazy.Regexp(`^(\pL+)\s*(?:\[([^\[\]]*)\]\s*)?\[([^\[\]]*)\]$`)
 
 // A term is an atom of the form word[argument] or word[bound][argument]. Any other is only a name, and has no word.
 type term struct{ word, bound, argument string }
 
 func parseTerm(text string) (term, error) {
-	match := call.FindStringSubmatch(text)
+	match := call().FindStringSubmatch(text)
 	switch {
 	case match == nil && strings.ContainsAny(text, "[]"):
 		return term{}, errors.New(`expected one atom, such as "kill[db,1]"; each needs round brackets of its own`)

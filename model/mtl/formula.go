@@ -2,10 +2,10 @@ package mtl
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model/internal/doc"
 )
 
@@ -147,7 +147,7 @@ func (p *parser) nested(loosest operator) (*formula, error) {
 	return f, err
 }
 
-var bareWord = regexp.MustCompile(`^[\pL_][\pL_.-]{3,}`)
+var bareWord = lazy.Regexp(`^[\pL_][\pL_.-]{3,}`)
 
 func (p *parser) operand() (*formula, error) {
 	if f := p.value(); f != nil {
@@ -166,7 +166,7 @@ func (p *parser) operand() (*formula, error) {
 		}
 		return f, err
 	}
-	if bareWord.MatchString(p.rest) {
+	if bareWord().MatchString(p.rest) {
 		return nil, p.expected(`an atom in round brackets, such as "(kill[db,1])",`)
 	}
 	for op := not; op <= past; op++ {
@@ -178,14 +178,14 @@ func (p *parser) operand() (*formula, error) {
 }
 
 var (
-	atomText     = regexp.MustCompile(`^\(([^()]*)\)`)
-	constantText = regexp.MustCompile(`^(?i:true|false|-?\d+(\.\d+)?)`)
+	atomText     = lazy.Regexp(`^\(([^()]*)\)`)
+	constantText = lazy.Regexp(`^(?i:true|false|-?\d+(\.\d+)?)`)
 )
 
 // value reads an atom or a constant, or returns nil.
 func (p *parser) value() *formula {
 	p.skipSpace()
-	if match := atomText.FindStringSubmatch(p.rest); match != nil {
+	if match := atomText().FindStringSubmatch(p.rest); match != nil {
 		p.rest = p.rest[len(match[0]):]
 		f := &formula{operator: atom, text: strings.TrimSpace(match[1])}
 		if strings.EqualFold(f.text, "true") {
@@ -193,7 +193,7 @@ func (p *parser) value() *formula {
 		}
 		return f
 	}
-	if text := constantText.FindString(p.rest); text != "" {
+	if text := constantText().FindString(p.rest); text != "" {
 		p.rest = p.rest[len(text):]
 		return &formula{operator: constant, text: text}
 	}

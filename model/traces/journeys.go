@@ -3,10 +3,10 @@ package traces
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model"
 )
 
@@ -52,7 +52,7 @@ func (o *observations) countJourney(v *visit) {
 }
 
 // routeless matches the names that HTTP's instrumentation gives when it knows no route.
-var routeless = regexp.MustCompile(`(?i)^(HTTP)? ?(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)? ?(/\*+)?$`)
+var routeless = lazy.Regexp(`(?i)^(HTTP)? ?(GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS)? ?(/\*+)?$`)
 
 func findJourneys(seen *observations) journeys {
 	const enoughRequests, fewest, most = 50, 3, 12
@@ -77,7 +77,7 @@ func findJourneys(seen *observations) journeys {
 				reach[s] += j.requests
 			}
 		}
-		saysLittle := names[entry.Service] == 1 || routeless.MatchString(entry.Operation)
+		saysLittle := names[entry.Service] == 1 || routeless().MatchString(entry.Operation)
 		if saysLittle && requests >= enoughRequests && len(kept) > 1 {
 			label(kept, reach)
 			found[entry] = kept

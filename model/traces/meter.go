@@ -5,11 +5,11 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/internal/kube"
 	"github.com/misim/misim/model/metrics"
@@ -91,13 +91,13 @@ func (m *meter) read(ctx context.Context, source *metrics.Source) error {
 	return nil
 }
 
-var version = regexp.MustCompile(`-v\d+$`)
+var version = lazy.Regexp(`-v\d+$`)
 
 // owner returns the index of the part that a service or a workload in the metrics is, or -1. The closest likeness wins.
 func (m *meter) owner(name string) int {
 	loosely := func(name string) string {
 		name, _, _ = strings.Cut(name, ".")
-		return kube.Stem(version.ReplaceAllString(name, ""))
+		return kube.Stem(version().ReplaceAllString(name, ""))
 	}
 	for _, is := range []func(part) bool{
 		func(p part) bool { return p.config.Name == name },

@@ -1,17 +1,17 @@
 package traces
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/internal/kube"
 )
 
 // A store often has no spans, and its time is part of its caller's own. Left out, its death would hurt nobody.
 
-var storeName = regexp.MustCompile(
+var storeName = lazy.Regexp(
 	`(?i)redis|valkey|memcache|mongo|mysql|maria|postgres|cassandra|elasticsearch|` +
 		`(^|[-_.])(db|database|cache)($|[-_.])`)
 
@@ -30,7 +30,7 @@ type store struct {
 func findStores(f *fleet, traced []part) (stores []store) {
 	for i := range f.cluster.Workloads {
 		w := &f.cluster.Workloads[i]
-		if f.used[i] || w.Replicas == 0 || !storeName.MatchString(w.Name) || strings.Contains(w.Name, "exporter") {
+		if f.used[i] || w.Replicas == 0 || !storeName().MatchString(w.Name) || strings.Contains(w.Name, "exporter") {
 			continue
 		}
 		s := store{part: part{config: newService(w.Name), seen: new(service)}}
@@ -41,8 +41,8 @@ func findStores(f *fleet, traced []part) (stores []store) {
 		}
 		isMeant := func(p part) bool {
 			calls := func(caller int) bool { return traced[caller].seen.calls(p.seen) }
-			return p.workloads == nil && strings.Contains(w.Name, storeName.FindString(p.config.Name)) &&
-				storeName.MatchString(p.config.Name) && (s.callers == nil || slices.ContainsFunc(s.callers, calls))
+			return p.workloads == nil && strings.Contains(w.Name, storeName().FindString(p.config.Name)) &&
+				storeName().MatchString(p.config.Name) && (s.callers == nil || slices.ContainsFunc(s.callers, calls))
 		}
 		hasName := func(p part) bool { return p.config.Name == w.Name }
 		if j := slices.IndexFunc(traced, isMeant); j >= 0 {

@@ -2,30 +2,30 @@ package cure
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model"
 )
 
 // This file is the paths and values of settings.
 
 // knobs matches the end of a path from the key of a policy or a service that a cure may turn.
-var knobs = regexp.MustCompile(`^.*?[.\]]((` + strings.Join([]string{
+var knobs = lazy.Regexp(`^.*?[.\]]((` + strings.Join([]string{
 	"timeout", "deadline", "propagate", "retry", "hedge", "circuitBreaker", "bulkhead", "outlierEjection", "balancer",
 	"sameZone", "pinned", "inject", "rateLimit", "adaptiveLimit", "workers", "queue", "pools", "quotas", "consumer",
 	"probes", "preStop", "grace", "strategy", "disruptionBudget", "autoscaler", "memory", "cpu", "instances",
 }, "|") + `)(\[.*])?(\.\w+)*)$`)
 
-var items = regexp.MustCompile(`\[.*]`)
+var items = lazy.Regexp(`\[.*]`)
 
 // keysOf returns "retry.attempts" for "web.policies[db].retry.attempts".
 func keysOf(path string) string {
 	_, rest, _ := strings.Cut(path, ".") // so that a service's name is no key
-	if match := knobs.FindStringSubmatch("." + rest); match != nil {
-		return items.ReplaceAllString(match[1], "")
+	if match := knobs().FindStringSubmatch("." + rest); match != nil {
+		return items().ReplaceAllString(match[1], "")
 	}
 	return path
 }

@@ -2,12 +2,13 @@ package sweep
 
 import (
 	"math"
-	"regexp"
 	"strings"
+
+	"github.com/misim/misim/internal/lazy"
 )
 
 // loadPath matches the paths that say how much users send: the factor, whole generators, and the keys of their rate.
-var loadPath = regexp.MustCompile(`(?i)^(load|(request_?)?generators(\[[^]]*]|\.[^.]+)?` +
+var loadPath = lazy.Regexp(`(?i)^(load|(request_?)?generators(\[[^]]*]|\.[^.]+)?` +
 	`(\.(rps|interval|profile|burst|schedule|loadFile|users|population|think|thinkTime)\b.*)?)$`)
 
 // A Load is one of the loads that a sweep tried. Settings compete in cost only at the same load.
@@ -50,7 +51,7 @@ func (s *Summary) loadNames() []string {
 	names := make([]string, len(s.Points))
 	for a, axis := range s.Axes {
 		for k, path := range axis.Paths {
-			if !loadPath.MatchString(path) {
+			if !loadPath().MatchString(path) {
 				continue
 			}
 			for i := range names {

@@ -3,13 +3,12 @@ package dialect
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model/internal/doc"
 )
 
@@ -28,9 +27,7 @@ type clause struct {
 }
 
 // A path may hold the word "and", so in any other case than capitals it joins clauses only before a verb.
-var conjunction = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\sAND(?:\s|$)|(?i)\sand\s+((?:` + strings.Join(verbs, "|") + `)[\s~@])`)
-})
+var conjunction = lazy.Regexp(`\sAND(?:\s|$)|(?i)\sand\s+((?:` + strings.Join(verbs, "|") + `)[\s~@])`)
 
 func splitClauses(stimulus string) (clauses []string) {
 	from := 0

@@ -3,10 +3,9 @@ package kube
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"sync"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/internal/doc"
 )
@@ -62,9 +61,7 @@ func dropRepeats(n *doc.Node, warnings model.Problems) model.Problems {
 // Unrendered is the message about a Helm template.
 const Unrendered = `this is a template of a Helm chart; give the output of "helm template" in its place`
 
-var helmTag = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\{\{[^{}]*(\.Values|\.Release|\.Chart|include ")`)
-})
+var helmTag = lazy.Regexp(`\{\{[^{}]*(\.Values|\.Release|\.Chart|include ")`)
 
 // IsTemplate reports whether Helm's tags keep a file from being read. A sound one may quote them, in a ConfigMap.
 func IsTemplate(data []byte) bool {

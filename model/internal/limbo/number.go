@@ -3,17 +3,14 @@ package limbo
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model/internal/doc"
 )
 
 // grouped matches a number whose thousands may be set apart, as in 1.250, 1,250,000 and 1 250,5.
-var grouped = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^[-+]?[1-9]\d{0,2}(?:[.,'’\p{Zs}]\d{3})+(?:[.,]\d+)?$`)
-})
+var grouped = lazy.Regexp(`^[-+]?[1-9]\d{0,2}(?:[.,'’\p{Zs}]\d{3})+(?:[.,]\d+)?$`)
 
 func (p *parser) number(what, field string) (float64, error) {
 	text := strings.TrimSpace(field)

@@ -5,9 +5,9 @@ import (
 	"html"
 	"html/template"
 	"math"
-	"regexp"
 	"strings"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/internal/text"
 )
 
@@ -58,7 +58,7 @@ func (t Table) HTML() (template.HTML, error) {
 const longestUnbroken = 24
 
 // pathBreaks finds where a path to a file or a setting may go on in a new line.
-var pathBreaks = regexp.MustCompile(`([./\[])(\pL)`)
+var pathBreaks = lazy.Regexp(`([./\[])(\pL)`)
 
 func writeCell(out *strings.Builder, c *text.Cell, class string) {
 	content := html.EscapeString(text.Plain(c.Text))
@@ -97,7 +97,7 @@ func words(s string) []string {
 	for i, part := range parts {
 		parts[i] = strings.ReplaceAll(part, " ", "\u00a0")
 		if len(part) > longestUnbroken {
-			parts[i] = pathBreaks.ReplaceAllString(parts[i], "$1<wbr>$2")
+			parts[i] = pathBreaks().ReplaceAllString(parts[i], "$1<wbr>$2")
 		}
 	}
 	return parts

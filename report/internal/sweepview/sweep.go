@@ -5,10 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/report/internal/view"
@@ -158,14 +158,14 @@ func (v sweepView) mainMetrics() []string {
 // nothing was.
 func (v sweepView) attempts() []string {
 	_, recorded := v.Points[0].Metrics[sweep.Attempts]
-	isVaried := slices.ContainsFunc(v.Axes, func(a sweep.Axis) bool { return retryPath.MatchString(a.Name()) })
+	isVaried := slices.ContainsFunc(v.Axes, func(a sweep.Axis) bool { return retryPath().MatchString(a.Name()) })
 	if recorded && isVaried || v.exceeds(sweep.Attempts, 1) {
 		return []string{sweep.Attempts}
 	}
 	return nil
 }
 
-var retryPath = regexp.MustCompile(`\.(retry|hedge)\b`)
+var retryPath = lazy.Regexp(`\.(retry|hedge)\b`)
 
 // exceeds reports whether a metric's mean is above a value at any point.
 func (v sweepView) exceeds(metric string, value float64) bool {

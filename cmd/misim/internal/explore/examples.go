@@ -5,15 +5,15 @@ import (
 	"errors"
 	"io/fs"
 	"path"
-	"regexp"
 
 	examples "github.com/misim/misim/Examples"
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/report/live"
 )
 
 // advice is where an example's description turns from what happens to what to type.
-var advice = regexp.MustCompile(`\. [^.]*(\B--?[a-z]|misim ).*`)
+var advice = lazy.Regexp(`\. [^.]*(\B--?[a-z]|misim ).*`)
 
 // OfExamples returns a server that offers the built-in examples. open makes the project of one.
 func OfExamples(open func(model.Files) *Project) (*Server, error) {
@@ -35,7 +35,7 @@ func OfExamples(open func(model.Files) *Project) (*Server, error) {
 		meta := &m.Experiment.Meta
 		s.projects[name] = open(files)
 		s.gallery = append(s.gallery, live.Example{
-			Name: name, Title: cmp.Or(meta.Name, name), Description: advice.ReplaceAllString(meta.Description, "."),
+			Name: name, Title: cmp.Or(meta.Name, name), Description: advice().ReplaceAllString(meta.Description, "."),
 		})
 	}
 	return s, nil

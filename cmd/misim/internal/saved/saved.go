@@ -10,12 +10,12 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"regexp"
 
 	"github.com/tailscale/hujson"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/schemas"
 	"github.com/misim/misim/sim"
@@ -65,7 +65,7 @@ func Summary(path string) (compare.Run, error) {
 }
 
 // embedded matches the names of Go types, which the decoder puts among the keys of a path.
-var embedded = regexp.MustCompile(`\b[A-Z]\w*\.`)
+var embedded = lazy.Regexp(`\b[A-Z]\w*\.`)
 
 func parseSummary(path string, data []byte) (run compare.Run, err error) {
 	data = withoutComments(data)
@@ -92,7 +92,7 @@ func parseSummary(path string, data []byte) (run compare.Run, err error) {
 	}
 	// The schema would refuse a value of the wrong type too, but only the decoder knows its line.
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		keys := embedded.ReplaceAllString(mismatch.Field, "")
+		keys := embedded().ReplaceAllString(mismatch.Field, "")
 		return run, model.Problems{{File: path, Line: lineAt(data, mismatch.Offset), Path: keys,
 			Message: "misim writes no " + mismatch.Value + " here; use the summary as it was written"}}
 	}

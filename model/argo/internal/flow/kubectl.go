@@ -2,11 +2,11 @@ package flow
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model/argo/internal/chaos"
 	"github.com/misim/misim/model/argo/internal/harm"
 	"github.com/misim/misim/model/argo/internal/shell"
@@ -109,7 +109,7 @@ func (p *pod) kubectl(call *shell.Call) time.Duration {
 		}
 	case "get", "describe":
 		if q := c.query(); slices.ContainsFunc(q.kinds, isPod) && len(q.names) == 0 {
-			p.listed, p.listedOne = q.labels, picksOne.MatchString(c.flag("output"))
+			p.listed, p.listedOne = q.labels, picksOne().MatchString(c.flag("output"))
 		}
 		if call.Polled {
 			return p.await(p.concerned(c, call), chaos.Forever)
@@ -126,7 +126,7 @@ func (p *pod) kubectl(call *shell.Call) time.Duration {
 }
 
 // picksOne matches the JSONPath of one item of a list.
-var picksOne = regexp.MustCompile(`items\[-?\d+\]|index \.items`)
+var picksOne = lazy.Regexp(`items\[-?\d+\]|index \.items`)
 
 // stops reports whether a patch or an annotation stops an engine, or pauses a Chaos Mesh resource.
 func stops(c *command) bool {

@@ -3,10 +3,10 @@ package kubernetes
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model/deploy/internal/keys"
 	"github.com/misim/misim/model/internal/doc"
 	"github.com/misim/misim/model/internal/kube"
@@ -83,24 +83,24 @@ func Open(r *keys.Reader, object *doc.Node) keys.Value {
 }
 
 // bearing matches the names of annotations and variables that may bear on resilience.
-var bearing = regexp.MustCompile(`(?i)linkerd\.io/|proxy\.istio\.io/|traffic\.sidecar|dataplane-mode|autoscaling\.|` +
+var bearing = lazy.Regexp(`(?i)linkerd\.io/|proxy\.istio\.io/|traffic\.sidecar|dataplane-mode|autoscaling\.|` +
 	`topology-|connect-inject|timeout|retr(y|ies)|circuit_?breaker|resilience4j|gomaxprocs`)
 
 func noteAnnotations(r *keys.Reader, object, metadata *doc.Node) {
 	for _, annotation := range cmp.Or(metadata.Get("annotations"), new(doc.Node)).Items {
-		if bearing.MatchString(annotation.Key) {
+		if bearing().MatchString(annotation.Key) {
 			r.Add(annotation, keys.NotRead(cmp.Or(object.Get("kind").String(), "an object")), annotation.Key)
 		}
 	}
 }
 
-var embedded = regexp.MustCompile(`resilience4j|static_resources|methodConfig|proxy_pass|defaultHttpRetryPolicy|` +
+var embedded = lazy.Regexp(`resilience4j|static_resources|methodConfig|proxy_pass|defaultHttpRetryPolicy|` +
 	`(?m:^\s*(upstream|backend|listen) +\w)`)
 
 // noteEmbedded names the entries of a ConfigMap that hold the settings of a client or a proxy.
 func noteEmbedded(r *keys.Reader, o kube.Object) {
 	for _, entry := range cmp.Or(o.Node.Get("data"), new(doc.Node)).Items {
-		if embedded.MatchString(entry.Text) || bearing.MatchString(entry.Key) {
+		if embedded().MatchString(entry.Text) || bearing().MatchString(entry.Key) {
 			r.Add(entry, keys.NotRead("ConfigMap"), entry.Key)
 		}
 	}

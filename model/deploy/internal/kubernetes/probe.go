@@ -2,9 +2,9 @@ package kubernetes
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model/deploy/internal/keys"
 	"github.com/misim/misim/model/deploy/internal/route"
 	"github.com/misim/misim/model/internal/calls"
@@ -20,7 +20,7 @@ type probe struct {
 
 const grpcHealth = "/grpc.health.v1.Health/Check"
 
-var localURL = regexp.MustCompile(`(?:localhost|127\.0\.0\.1)(?::\d+)?(/[\w./-]*)`)
+var localURL = lazy.Regexp(`(?:localhost|127\.0\.0\.1)(?::\d+)?(/[\w./-]*)`)
 
 func readProbes(container keys.Value) (probes []probe) {
 	for _, key := range []string{"readiness", "liveness", "startup"} {
@@ -37,7 +37,7 @@ func readProbes(container keys.Value) (probes []probe) {
 		}
 		v.Skip("httpGet", "grpc", "tcpSocket", "exec")
 		path, command := v.Get("httpGet", "path"), v.Get("exec", "command")
-		switch url := localURL.FindStringSubmatch(commandLine(command)); {
+		switch url := localURL().FindStringSubmatch(commandLine(command)); {
 		case v.Get("httpGet").IsSet():
 			text, _, _ := strings.Cut(path.Text(), "?")
 			p.path = path.Word("/" + strings.TrimPrefix(text, "/"))

@@ -2,9 +2,9 @@ package kubernetes
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/deploy/internal/keys"
 	"github.com/misim/misim/model/internal/doc"
@@ -85,7 +85,7 @@ func (w *Workload) readContainers(pod keys.Value) {
 			"securityContext", "workingDir", "terminationMessagePath", "terminationMessagePolicy", "stdin", "tty")
 		w.addContainer(c, i == main)
 		for _, variable := range c.Get("env").Items() {
-			if name := variable.Node().Get("name").String(); bearing.MatchString(name) {
+			if name := variable.Node().Get("name").String(); bearing().MatchString(name) {
 				variable.NoteAs("environment variables are not read", name)
 			}
 		}
@@ -96,14 +96,14 @@ func (w *Workload) readContainers(pod keys.Value) {
 	}
 }
 
-var sleep = regexp.MustCompile(`\bsleep\s+(\d+(?:\.\d+)?)s?\b`)
+var sleep = lazy.Regexp(`\bsleep\s+(\d+(?:\.\d+)?)s?\b`)
 
 func readPreStop(v keys.Value) *doc.Node {
 	if seconds := v.Get("sleep", "seconds").Count(); seconds != nil {
 		return seconds
 	}
 	command := v.Get("exec", "command")
-	if m := sleep.FindStringSubmatch(commandLine(command)); m != nil {
+	if m := sleep().FindStringSubmatch(commandLine(command)); m != nil {
 		return command.Word(m[1])
 	}
 	v.Unread()

@@ -4,10 +4,10 @@ package resilience4j
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model/deploy/internal/keys"
 	"github.com/misim/misim/model/internal/doc"
 )
@@ -43,7 +43,7 @@ func Claims(sheets []Sheet) bool {
 }
 
 // bearing matches the other keys that bear on resilience.
-var bearing = regexp.MustCompile(`timeout|retr(y|ies)|circuitbreaker|hystrix|bulkhead|limiter|pool|maxconnections|` +
+var bearing = lazy.Regexp(`timeout|retr(y|ies)|circuitbreaker|hystrix|bulkhead|limiter|pool|maxconnections|` +
 	`acceptcount|threads\.max|maxthreads|server\.shutdown`)
 
 // Read reads an application's documents, of which later ones win. It leaves out those for a profile.
@@ -60,7 +60,7 @@ func Read(r *keys.Reader, sheets []Sheet) *Config {
 			switch path := split(n.Key); {
 			case len(path) > 1 && doc.Fold(path[0]) == "resilience4j":
 				store(r, tree, path[1:], n)
-			case bearing.MatchString(doc.Fold(n.Key)) && !strings.HasPrefix(n.Key, "management."):
+			case bearing().MatchString(doc.Fold(n.Key)) && !strings.HasPrefix(n.Key, "management."):
 				r.Add(n, keys.NotRead(kind), n.Key)
 			}
 		}
@@ -72,11 +72,11 @@ func Read(r *keys.Reader, sheets []Sheet) *Config {
 	return c
 }
 
-var placeholder = regexp.MustCompile(`^\$\{[^:{}]*(?::(.*))?\}$`)
+var placeholder = lazy.Regexp(`^\$\{[^:{}]*(?::(.*))?\}$`)
 
 // store puts a value into the tree of module, section, name and key.
 func store(r *keys.Reader, n *doc.Node, path []string, value *doc.Node) {
-	if m := placeholder.FindStringSubmatch(value.Text); m != nil && (m[1] == "" || strings.Contains(m[1], "${")) {
+	if m := placeholder().FindStringSubmatch(value.Text); m != nil && (m[1] == "" || strings.Contains(m[1], "${")) {
 		r.Add(value, "not read, as they are filled in when the application starts", value.Key)
 		return
 	} else if m != nil {

@@ -3,11 +3,11 @@ package resilience4j
 import (
 	"bytes"
 	"io"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model/internal/doc"
 )
 
@@ -16,15 +16,15 @@ type Sheet []*doc.Node
 
 var (
 	// filtered is a value that Maven fills in, which is not valid YAML until then.
-	filtered = regexp.MustCompile(`(?m)(:[ \t]+)@[\w.-]+@`)
+	filtered = lazy.Regexp(`(?m)(:[ \t]+)@[\w.-]+@`)
 	// setting is a line of a properties file, with those that continue it.
-	setting   = regexp.MustCompile(`(?s)^((?:\\.|[^\\=:\s])*)\s*[=:]?\s*(.*)$`)
+	setting   = lazy.Regexp(`(?s)^((?:\\.|[^\\=:\s])*)\s*[=:]?\s*(.*)$`)
 	unescaped = strings.NewReplacer(`\\`, `\`, `\`, ``)
 )
 
 // ParseYAML returns the documents of a file, and none if it is not YAML.
 func ParseYAML(file string, data []byte) (sheets []Sheet) {
-	documents, _ := doc.ParseAll(file, filtered.ReplaceAll(data, []byte("${1}unknown")))
+	documents, _ := doc.ParseAll(file, filtered().ReplaceAll(data, []byte("${1}unknown")))
 	for _, document := range documents {
 		sheets = append(sheets, flatten(nil, document, ""))
 	}
@@ -60,7 +60,7 @@ func ParseProperties(file string, data []byte) []Sheet {
 			i++
 			line = line[:len(line)-1] + strings.TrimSpace(lines[i])
 		}
-		parts := setting.FindStringSubmatch(line)
+		parts := setting().FindStringSubmatch(line)
 		sheets[len(sheets)-1] = append(sheets[len(sheets)-1], &doc.Node{
 			Kind: doc.Scalar, Key: unescaped.Replace(parts[1]), Text: unescaped.Replace(parts[2]),
 			File: file, Line: number,
@@ -82,18 +82,18 @@ func (s Sheet) get(keys ...string) (found *doc.Node) {
 }
 
 // segments splits a key at its dots, but for those within brackets.
-var segments = regexp.MustCompile(`\[([^\]]*)\]|([^.\[]+)`)
+var segments = lazy.Regexp(`\[([^\]]*)\]|([^.\[]+)`)
 
 func split(key string) (parts []string) {
-	for _, m := range segments.FindAllStringSubmatch(key, -1) {
+	for _, m := range segments().FindAllStringSubmatch(key, -1) {
 		parts = append(parts, m[1]+m[2])
 	}
 	return parts
 }
 
 var (
-	simpleTime = regexp.MustCompile(`^\+?(\d+)(ns|us|ms|s|m|h|d|)$`)
-	isoTime    = regexp.MustCompile(`^p(?:(\d+)d)?(?:t((?:[\d.]+[hms])+))?$`)
+	simpleTime = lazy.Regexp(`^\+?(\d+)(ns|us|ms|s|m|h|d|)$`)
+	isoTime    = lazy.Regexp(`^p(?:(\d+)d)?(?:t((?:[\d.]+[hms])+))?$`)
 )
 
 // seconds reads a duration as Spring does: "500ms", "PT0.5S", or a number of milliseconds.
@@ -101,9 +101,9 @@ func seconds(text string) (float64, bool) {
 	const day = 24 * 60 * 60
 	text = strings.ToLower(text)
 	days := ""
-	if m := isoTime.FindStringSubmatch(text); m != nil && text != "p" {
+	if m := isoTime().FindStringSubmatch(text); m != nil && text != "p" {
 		days, text = m[1], "0s"+m[2]
-	} else if m := simpleTime.FindStringSubmatch(text); m == nil {
+	} else if m := simpleTime().FindStringSubmatch(text); m == nil {
 		return 0, false
 	} else if m[2] == "d" {
 		days, text = m[1], "0s"

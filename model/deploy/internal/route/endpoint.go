@@ -1,8 +1,9 @@
 package route
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/misim/misim/internal/lazy"
 )
 
 // A Protocol is what a service speaks, as far as anything shows it.
@@ -24,16 +25,16 @@ type Endpoint struct {
 }
 
 var (
-	httpName = regexp.MustCompile(`^(?:HTTP )?(?:((?i)GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS):? +)?(/\S*)$`)
-	grpcName = regexp.MustCompile(`^/?((?:\w+\.)+[A-Z]\w*)[/.]([A-Z]\w*)$|^([A-Z]\w*)/([A-Z]\w*)$`)
+	httpName = lazy.Regexp(`^(?:HTTP )?(?:((?i)GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS):? +)?(/\S*)$`)
+	grpcName = lazy.Regexp(`^/?((?:\w+\.)+[A-Z]\w*)[/.]([A-Z]\w*)$|^([A-Z]\w*)/([A-Z]\w*)$`)
 )
 
 // EndpointOf reads names such as "GET /cart", "/cart" and "shop.CartService/GetCart".
 func EndpointOf(operation string) Endpoint {
-	if m := grpcName.FindStringSubmatch(operation); m != nil {
+	if m := grpcName().FindStringSubmatch(operation); m != nil {
 		return Endpoint{GRPC, "POST", "/" + m[1] + m[3] + "/" + m[2] + m[4]}
 	}
-	if m := httpName.FindStringSubmatch(operation); m != nil {
+	if m := httpName().FindStringSubmatch(operation); m != nil {
 		return Endpoint{HTTP, strings.ToUpper(m[1]), m[2]}
 	}
 	return Endpoint{Path: "/" + operation}

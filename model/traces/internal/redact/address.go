@@ -3,16 +3,18 @@ package redact
 import (
 	"strings"
 	"unicode"
+
+	"github.com/misim/misim/internal/lazy"
 )
 
 var (
 	// A password that is not escaped may hold any character, so outside the web all before the last "@" goes.
-	otherUser = pattern(`(?s)://.*@`)
+	otherUser = lazy.Regexp(`(?s)://.*@`)
 	// On the web a path may hold an "@" too. It is a password's where a colon is followed by no port.
-	webUser   = pattern(`://(?:[^/?# ]*|[^/?# :\[]*:\d*[^\d/?# ]\S*|:\S*)@`)
-	webScheme = pattern(`(?i)^(?:[^:]|:[^/])*?\b(?:https?|wss?)://`)
+	webUser   = lazy.Regexp(`://(?:[^/?# ]*|[^/?# :\[]*:\d*[^\d/?# ]\S*|:\S*)@`)
+	webScheme = lazy.Regexp(`(?i)^(?:[^:]|:[^/])*?\b(?:https?|wss?)://`)
 	// bareUser is that of "user:password@tcp(host)/db", and of Oracle's "thin:user/password@host".
-	bareUser = pattern(`(^| )[\w.%-]*:(?:[^/ ]|/[^/ ])\S*@`)
+	bareUser = lazy.Regexp(`(^| )[\w.%-]*:(?:[^/ ]|/[^/ ])\S*@`)
 )
 
 // withoutUser drops the user and password of an address.
@@ -42,9 +44,9 @@ func dropUser(text string) string {
 
 var (
 	// query is a "?" or a "#" within an address, or before a key. That of "LIMIT ?" or "Users#show" is neither.
-	query = pattern(`/[^ ?#]*\?|(?:^| )(?:/|[^ ?#]*://)[^ ?#]*#|[?#][\w.%\[\]-]+=|/[^ ?#]*#[a-z_]*[^a-z_ ]`)
+	query = lazy.Regexp(`/[^ ?#]*\?|(?:^| )(?:/|[^ ?#]*://)[^ ?#]*#|[?#][\w.%\[\]-]+=|/[^ ?#]*#[a-z_]*[^a-z_ ]`)
 	// matrix is the parameters of a path's segment.
-	matrix = pattern(`(/[^/ ;]*);[^/ ]+`)
+	matrix = lazy.Regexp(`(/[^/ ;]*);[^/ ]+`)
 )
 
 // withoutParameters drops queries, fragments and matrix parameters. What follows a query may be part of it.
@@ -66,11 +68,11 @@ func withoutParameters(text string) string {
 }
 
 var (
-	setting = pattern(`(?i)(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth\w*|credentials?|sess\w*|sid|sig\w*|` +
-		`cookie|user(?: ?id|name)?|uid) ?= ?|(?:password|passwd|secret|api[_-]?key|authorization|cookie): ?|` +
+	setting = lazy.Regexp(`(?i)(?:pass(?:word|wd|phrase)?|pwd|secret|token|key|auth\w*|credentials?|sess\w*|sid|` +
+		`sig\w*|cookie|user(?: ?id|name)?|uid) ?= ?|(?:password|passwd|secret|api[_-]?key|authorization|cookie): ?|` +
 		`token: |--(?:password|token|secret) `)
-	placeholder = pattern(`^(?:\?|\$\d+|\{id\}|%s|[:@][a-z]\w*)(?:[ ,)]|;? *$)`)
-	scheme      = pattern(`(?i)\b(bearer|basic) (\S+)`)
+	placeholder = lazy.Regexp(`^(?:\?|\$\d+|\{id\}|%s|[:@][a-z]\w*)(?:[ ,)]|;? *$)`)
+	scheme      = lazy.Regexp(`(?i)\b(bearer|basic) (\S+)`)
 )
 
 // withoutSettings drops the value of a key such as "password". Nothing says where that ends, so the rest goes too.

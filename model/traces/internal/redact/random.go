@@ -1,6 +1,10 @@
 package redact
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/misim/misim/internal/lazy"
+)
 
 // followers has, for each letter, those that commonly come after it in English words and programmers' names.
 // They are 44 % of all pairs, so a random text soon has others.
@@ -70,7 +74,7 @@ func isPlain(text string) bool {
 	return mean <= 0.15 && strings.TrimFunc(text, func(r rune) bool { return r < 128 && isLetter(byte(r)) }) == ""
 }
 
-var base64Piece = pattern(`^[A-Za-z0-9+]+=*$`)
+var base64Piece = lazy.Regexp(`^[A-Za-z0-9+]+=*$`)
 
 // isPiece reports whether a segment of a path may be a piece of a text in base64.
 func isPiece(part string) bool {

@@ -3,10 +3,10 @@ package redact
 
 import (
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode"
+
+	"github.com/misim/misim/internal/lazy"
 )
 
 // ID stands for a value that has been taken out.
@@ -43,7 +43,7 @@ func clean(text string, encodings int) string {
 	return strings.Join(words, " ")
 }
 
-var escape = pattern(`%[0-9a-fA-F]{2}`)
+var escape = lazy.Regexp(`%[0-9a-fA-F]{2}`)
 
 // hidesValue reports whether a part of a path has something to take out once it is decoded.
 func hidesValue(part string, encodings int) bool {
@@ -59,9 +59,4 @@ func hidesValue(part string, encodings int) bool {
 	})
 	decoded = "/" + Tidy(decoded)
 	return encodings == 0 || clean(decoded, encodings-1) != decoded
-}
-
-// pattern compiles an expression when it is first needed, so that other commands do not pay for it.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

@@ -3,16 +3,18 @@ package redact
 import (
 	"strings"
 	"unicode"
+
+	"github.com/misim/misim/internal/lazy"
 )
 
 var (
 	// known are the forms that give themselves away: tokens, keys with their issuer's prefix, UUIDs and addresses.
-	known = pattern(`(?i)eyj[\w-]{8,}(?:\.[\w=-]*)*|` +
+	known = lazy.Regexp(`(?i)eyj[\w-]{8,}(?:\.[\w=-]*)*|` +
 		`\b(?:[sprw]k_(?:live|test)_|whsec_|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|shp(?:at|ss)_|dop_v1_|` +
 		`hv[sb]\.|ya29\.)[\w.-]{6,}|\b(?:sk-|aiza|npm_|hf_|pypi-|sg\.)[\w.-]{30,}|\b(?:akia|asia)[0-9a-z]{16}\b|` +
 		`[0-9a-f]{8}(?:[-_][0-9a-f]{4}){3}[-_][0-9a-f]{12}|[\pL\pN_.+%-]+@[\pL\pN_-][\pL\pN_.-]*`)
-	run  = pattern(`[A-Za-z0-9_+-]+(?:=+$)?`)
-	long = pattern(`(?i)[0-9a-f]{12,}|\d{9,}`)
+	run  = lazy.Regexp(`[A-Za-z0-9_+-]+(?:=+$)?`)
+	long = lazy.Regexp(`(?i)[0-9a-f]{12,}|\d{9,}`)
 )
 
 // maskSegments replaces the codes in the parts of a word between slashes. The very start of a name may be

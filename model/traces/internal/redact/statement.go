@@ -3,6 +3,8 @@ package redact
 import (
 	"slices"
 	"strings"
+
+	"github.com/misim/misim/internal/lazy"
 )
 
 const (
@@ -52,11 +54,11 @@ func areArguments(command, rest string) bool {
 
 var (
 	// quoted also takes a value whose end was cut off. Its first group is a name in quotes where SQL expects a name.
-	quoted = pattern(`(?i)((?:\b(?:from|into|update|join|table) |\.)"\w+"|"[\w$]+" ?[.:=])|` +
+	quoted = lazy.Regexp(`(?i)((?:\b(?:from|into|update|join|table) |\.)"\w+"|"[\w$]+" ?[.:=])|` +
 		`(?:'(?:[^'\\]|\\.)*(?:'|\\?$))+|(?:"(?:[^"\\]|\\.)*(?:"|\\?$))+|\$[a-z_]*\$.*`)
-	statement = pattern(`(?i)^\(?(?:select|insert|update|delete|merge|upsert|replace|call|exec|with) .*[=<>(,]`)
-	number    = pattern(`(?i)([ =<>(,+*-])(?:0x[0-9a-f]+|\d+(?:\.\d+)?)\b`)
-	comment   = pattern(`/\*.*?(?:\*/|$)| -- .*`)
+	statement = lazy.Regexp(`(?i)^\(?(?:select|insert|update|delete|merge|upsert|replace|call|exec|with) .*[=<>(,]`)
+	number    = lazy.Regexp(`(?i)([ =<>(,+*-])(?:0x[0-9a-f]+|\d+(?:\.\d+)?)\b`)
+	comment   = lazy.Regexp(`/\*.*?(?:\*/|$)| -- .*`)
 )
 
 // withoutLiterals replaces quoted values, and the numbers of a database's statement.
