@@ -103,6 +103,12 @@ func (a *Axis) Label(step int) string {
 // defaultRuns is that of a sweep file.
 const defaultRuns = 10
 
+// A sweep keeps all its results in memory, where a point takes 2 kB and a figure of a run 8 bytes.
+const (
+	maxPoints  = 100_000
+	maxFigures = 50_000_000
+)
+
 // NewPlan numbers the runs of a sweep. It looks only at the first point; Check looks at them all.
 // Bad input gives a model.Problems.
 func NewPlan(s *model.Sweep, resolve Resolver) (*Plan, error) {
@@ -128,6 +134,10 @@ func NewPlan(s *model.Sweep, resolve Resolver) (*Plan, error) {
 	p.Probed = slices.ContainsFunc(first.Experiment.Generators, func(g model.Generator) bool { return g.Probe })
 	for _, m := range metricsOf(first) {
 		p.Metrics = append(p.Metrics, m.name)
+	}
+	if figures := len(p.Metrics) + len(p.Objectives); p.Total() > maxFigures/figures {
+		return nil, refusal(fmt.Sprintf("a run of this model has %d figures, so a sweep of it may have %d runs, not %d",
+			figures, maxFigures/figures, p.Total()))
 	}
 	digest := sha256.New()
 	encoder := json.NewEncoder(digest)
@@ -172,6 +182,11 @@ func (p *Plan) layOut(s *model.Sweep) error {
 			points *= len(levels)
 		}
 		p.Axes = append(p.Axes, Axis{paths, levels})
+	}
+	if points > maxPoints {
+		return refusal(fmt.Sprintf(
+			"the sweep has %d settings, more than the limit of %d; take fewer values, or sample the grid",
+			points, maxPoints))
 	}
 	p.Points = make([][]int, points)
 	for i := range p.Points {

@@ -300,6 +300,18 @@ func TestAWrongSweepIsRefusedBeforeItRuns(t *testing.T) {
 	}
 }
 
+func TestASweepThatWouldOutgrowMemoryIsRefusedAtOnce(t *testing.T) {
+	_, err := plan(t, queue(t), model.Sweep{Runs: 1}, "s.instances=1..1000", "s.cores=1..101")
+	if err == nil || !strings.Contains(err.Error(), "101000 settings, more than the limit of 100000") {
+		t.Errorf("many settings give %v", err)
+	}
+	objectives := "objectives=[" + strings.Repeat("{metric: mean, max: 1}, ", 50) + "]"
+	_, err = plan(t, queue(t, objectives), model.Sweep{Runs: model.MaxSweepRuns})
+	if err == nil || !strings.Contains(err.Error(), "runs, not 1000000") {
+		t.Errorf("many figures give %v", err)
+	}
+}
+
 func TestAFailureToSaveStopsTheSweep(t *testing.T) {
 	resolve, full, calls := queue(t), errors.New("the disk is full"), 0
 	p, _ := plan(t, resolve, model.Sweep{Runs: 100})
