@@ -71,9 +71,9 @@ func (s *sweepCommand) tellShard(command *cobra.Command, store *sweepdir.Store) 
 // deliver writes the results of a finished sweep into a folder, if there is a path, and prints its summary.
 // The resolver is nil in a merge.
 func (s *sweepCommand) deliver(command *cobra.Command, path string, runs *sweep.Results, resolve sweep.Resolver) error {
-	// Writing the results makes garbage, by which the heap would grow to twice what the settings take.
-	const manySettings, growth = 10_000, 30 // per cent
-	if len(runs.Plan.Points) > manySettings {
+	// Writing the results makes garbage, by which the heap would grow to twice what the results take.
+	const manySettings, manyRuns, growth = 10_000, 100_000, 30 // per cent
+	if len(runs.Plan.Points) > manySettings || runs.Count() > manyRuns {
 		defer debug.SetGCPercent(debug.SetGCPercent(growth))
 	}
 	summary, err := runs.Outline()
