@@ -70,7 +70,8 @@ func (c *collector) keep(err error) {
 }
 
 func (c *collector) readCluster(cluster *kube.Cluster) {
-	c.index, c.manifests = kube.NewIndex(cluster), kubernetes.Read(&c.Reader, cluster)
+	c.index = kube.NewIndex(cluster)
+	c.manifests = kubernetes.Read(&c.Reader, cluster, c.index)
 	for _, o := range c.manifests.Others {
 		title := kubernetes.Title(o)
 		if !isRule(o) {

@@ -22,6 +22,9 @@ type layer struct {
 	services     []*service
 	byName       map[string]*service
 	byHost       map[route.Host][]*service
+	// These hold the architecture's own services, by the stem of their name and by each workload behind them.
+	byStem     map[string][]*service
+	byWorkload map[*kubernetes.Workload][]*service
 	// used holds the places of the tables, routes and rules that have met a call.
 	used map[*doc.Node]bool
 	// proxied holds the policy that a proxy gives each call which goes through one.
@@ -34,9 +37,11 @@ type layer struct {
 func (c *Config) LayOver(architecture *doc.Log, dialect string) func(experiment *doc.Log) {
 	l := &layer{
 		Config: c, architecture: architecture.Root, byName: map[string]*service{}, byHost: map[route.Host][]*service{},
+		byStem: map[string][]*service{}, byWorkload: map[*kubernetes.Workload][]*service{},
 		used: map[*doc.Node]bool{}, proxied: map[*doc.Node]*doc.Node{},
 	}
 	l.matchServices()
+	l.matchRules()
 	l.checkOwners(architecture)
 	l.layClients()
 	l.routeCalls()
@@ -106,7 +111,7 @@ func (l *layer) layWorkloads(dialect string) {
 		title := cmp.Or(w.Object.Get("kind").String(), "Pod") + " " + w.Name
 		switch {
 		case pods.IsUsed(w.Object) || l.used[w.Object]:
-		case slices.ContainsFunc(l.services, func(s *service) bool { return slices.Contains(s.behind, w) }):
+		case l.byWorkload[w] != nil:
 			l.notes.Add(w.Object, "not read, as no route sends them any of the model's calls", title)
 		default:
 			l.notes.Add(w.Object, kubernetes.Unmatched, title)

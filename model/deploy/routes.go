@@ -59,7 +59,7 @@ func (l *layer) routeCall(caller *service, c calls.Call) {
 // passageOf takes a nil caller for the users.
 func (l *layer) passageOf(caller, callee *service, request route.Request) (p passage) {
 	var proxies, entrances, inMesh, wildcards []*route.Table
-	for _, t := range l.tables {
+	for _, t := range callee.tables {
 		switch i := slices.IndexFunc(t.Hosts, func(h route.Host) bool { return l.leadsTo(h, callee) }); {
 		case t.IsProxy && (t.Owner == "" || t.Owner == callee.name || caller != nil && t.Owner == caller.root().name):
 			proxies = append(proxies, t)
@@ -83,7 +83,7 @@ func (l *layer) passageOf(caller, callee *service, request route.Request) (p pas
 		p.sidecar = caller.workloads[0].Sidecar
 	}
 	// A rule for the callee shows that there is a mesh, though the namespace may be labelled elsewhere.
-	if rule := l.ruleFor(callee); rule != nil && (p.route != nil || caller != nil && !caller.optsOut()) {
+	if rule := callee.rule(); rule != nil && (p.route != nil || caller != nil && !caller.optsOut()) {
 		p.sidecar = cmp.Or(p.sidecar, rule.Place)
 	}
 	if p.route != nil && p.table.IsIstio {
@@ -149,16 +149,16 @@ func (l *layer) choose(tables []*route.Table, callee *service, request route.Req
 	return p
 }
 
-// ruleFor returns the DestinationRule with the most specific host, or nil.
-func (l *layer) ruleFor(s *service) (found *istio.Rule) {
+// rule returns the DestinationRule with the most specific host, or nil.
+func (s *service) rule() (found *istio.Rule) {
 	rank := func(r *istio.Rule) int {
 		if strings.HasPrefix(r.Host.Name, "*") {
 			return len(r.Host.Name)
 		}
 		return 1 << 30
 	}
-	for _, r := range l.rules {
-		if l.leadsTo(r.Host, s) && (found == nil || rank(r) > rank(found)) {
+	for _, r := range s.rules {
+		if found == nil || rank(r) > rank(found) {
 			found = r
 		}
 	}
@@ -170,7 +170,7 @@ func (l *layer) policyOf(p passage, callee *service, d route.Destination, protoc
 	r, upstream := p.route, d.Upstream
 	if p.sidecar != nil {
 		upstream = istio.DefaultUpstream(p.sidecar)
-		if rule := l.ruleFor(callee); rule != nil {
+		if rule := callee.rule(); rule != nil {
 			subset := rule.Subsets[d.Subset]
 			upstream, l.used[rule.Place], l.used[subset.Policy] = cmp.Or(subset.Upstream, rule.Upstream), true, true
 		}

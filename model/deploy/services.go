@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/model/deploy/internal/istio"
 	"github.com/misim/misim/model/deploy/internal/kubernetes"
 	"github.com/misim/misim/model/deploy/internal/route"
 	"github.com/misim/misim/model/internal/calls"
@@ -22,6 +23,9 @@ type service struct {
 	// versions has, by the key of each, the services that stand for its subsets. pristine is what they are cloned from.
 	versions map[string]*service
 	pristine *doc.Node
+	// tables are those with a host or a destination that stands for it, and rules those with such a host.
+	tables []*route.Table
+	rules  []*istio.Rule
 }
 
 func (l *layer) add(s *service) {
@@ -54,6 +58,35 @@ func (l *layer) matchServices() {
 			s.workloads = nil
 		}
 		s.behind = s.workloads
+		l.byStem[kube.Stem(s.name)] = append(l.byStem[kube.Stem(s.name)], s)
+		for _, w := range s.behind {
+			l.byWorkload[w] = append(l.byWorkload[w], s)
+		}
+	}
+}
+
+// matchRules gives each service its tables and its rules, so that a call need not look at all.
+func (l *layer) matchRules() {
+	for _, t := range l.tables {
+		var named []*service
+		for _, h := range t.Hosts {
+			named = append(named, l.servicesAt(h)...)
+		}
+		for _, r := range t.Routes {
+			for _, d := range r.To {
+				named = append(named, l.serviceAt(t, d))
+			}
+		}
+		for _, s := range named {
+			if s != nil && (s.tables == nil || s.tables[len(s.tables)-1] != t) {
+				s.tables = append(s.tables, t)
+			}
+		}
+	}
+	for _, r := range l.rules {
+		for _, s := range l.servicesAt(r.Host) {
+			s.rules = append(s.rules, r)
+		}
 	}
 }
 
@@ -62,12 +95,9 @@ func (l *layer) workloadsAt(name string) (found []*kubernetes.Workload) {
 	for _, i := range l.index.Match(name) {
 		found = append(found, l.manifests.Workloads[i])
 	}
-	for _, s := range l.manifests.Services {
-		if kube.Stem(s.Name) != kube.Stem(name) {
-			continue
-		}
-		for _, w := range l.manifests.Workloads {
-			if s.Selects(&w.Template) && !slices.Contains(found, w) {
+	for _, s := range l.manifests.ServicesLike(name) {
+		for _, w := range s.Selected {
+			if !slices.Contains(found, w) {
 				found = append(found, w)
 			}
 		}
@@ -107,29 +137,37 @@ func (l *layer) servicesAt(h route.Host) []*service {
 	return found
 }
 
-func (l *layer) findServices(h route.Host) (found []*service) {
+func (l *layer) findServices(h route.Host) []*service {
 	name, namespace, isLocal := local(h)
-	for _, s := range l.services {
-		if s.original == nil && (s.behind == nil || kube.SameNamespace(s.behind[0].Namespace, namespace) ||
-			h.Name == "*" || namespace == "local" || namespace == "svc" || namespace == "cluster") {
-			found = append(found, s)
-		}
+	isOutOfReach := func(s *service) bool {
+		return s.behind != nil && !kube.SameNamespace(s.behind[0].Namespace, namespace) &&
+			h.Name != "*" && namespace != "local" && namespace != "svc" && namespace != "cluster"
 	}
 	if name == "*" && (isLocal || strings.HasSuffix(h.Name, ".local")) {
-		return found
+		return except(l.services, func(s *service) bool { return s.original != nil || isOutOfReach(s) })
 	}
-	behind := l.workloadsAt(name)
-	for _, isMeant := range []func(*service) bool{
-		func(s *service) bool { return s.name == h.Name },
-		func(s *service) bool { return isLocal && doc.Fold(s.name) == doc.Fold(name) },
-		func(s *service) bool { return isLocal && kube.Stem(s.name) == kube.Stem(name) },
-		func(s *service) bool { return isLocal && behind != nil && slices.Contains(s.behind, behind[0]) },
-	} {
-		if i := slices.IndexFunc(found, isMeant); i >= 0 {
-			return found[i : i+1]
+	// The closest likeness comes first.
+	alike := except(l.byStem[kube.Stem(h.Name)], func(s *service) bool { return s.name != h.Name })
+	if isLocal {
+		sameStem := l.byStem[kube.Stem(name)]
+		sameFold := except(sameStem, func(s *service) bool { return doc.Fold(s.name) != doc.Fold(name) })
+		alike = slices.Concat(alike, sameFold, sameStem)
+		if behind := l.workloadsAt(name); behind != nil {
+			alike = append(alike, l.byWorkload[behind[0]]...)
 		}
 	}
-	return nil
+	found := except(alike, isOutOfReach)
+	return found[:min(len(found), 1)]
+}
+
+// except returns a list without some of its services, which is nil if none is left.
+func except(services []*service, isLeftOut func(*service) bool) (left []*service) {
+	for _, s := range services {
+		if !isLeftOut(s) {
+			left = append(left, s)
+		}
+	}
+	return left
 }
 
 // root returns the service of which s is a version, or s.

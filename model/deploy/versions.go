@@ -41,7 +41,7 @@ func (l *layer) versionOf(t *route.Table, s *service, d route.Destination) versi
 	if d.Subset != "" {
 		v.name += "-" + d.Subset
 		labels, isDefined := map[string]string{"version": d.Subset}, true
-		if rule := l.ruleFor(s); rule != nil && !strings.HasPrefix(rule.Host.Name, "*") {
+		if rule := s.rule(); rule != nil && !strings.HasPrefix(rule.Host.Name, "*") {
 			labels, isDefined = rule.Subsets[d.Subset].Labels, rule.Subsets[d.Subset].Upstream != nil
 			v.isEmpty = !isDefined || len(v.workloads) > 0
 		}
@@ -94,7 +94,7 @@ func (l *layer) choosePrimary(s *service) {
 // mainRoute returns the one that takes a service's ordinary calls within the mesh, or else at a proxy. It may be nil.
 func (l *layer) mainRoute(s *service) (table *route.Table, main *route.Route) {
 	best := 0
-	for _, t := range l.tables {
+	for _, t := range s.tables {
 		isFor := slices.ContainsFunc(t.Hosts, func(h route.Host) bool { return l.leadsTo(h, s) })
 		for _, r := range t.Routes {
 			leadsThere := l.destinationOf(t, r, s) != nil

@@ -22,7 +22,7 @@ type Workloads struct {
 // NewWorkloads reads a cluster. Bad input gives a model.Problems.
 func NewWorkloads(cluster *kube.Cluster) (*Workloads, error) {
 	w := &Workloads{log: doc.Log{AsWritten: true}}
-	manifests := kubernetes.Read(&w.reader, cluster)
+	manifests := kubernetes.Read(&w.reader, cluster, kube.NewIndex(cluster))
 	w.layer = kubernetes.Layer{Manifests: manifests, Notes: &w.reader.Notes}
 	const later = "not imported; give them with --deploy at each run"
 	for _, o := range manifests.Others {

@@ -13,6 +13,8 @@ type Index struct {
 	cluster *Cluster
 	// called holds the indices of the workloads that go by a name.
 	called map[likeness][]int
+	// labelled holds those of the workloads whose pods have a label's key and value.
+	labelled map[[2]string][]int
 }
 
 // A likeness is a name, reduced by one of the folds.
@@ -26,8 +28,13 @@ var folds = [...]func(string) string{doc.Fold, Stem}
 
 // NewIndex indexes the workloads of a cluster.
 func NewIndex(cluster *Cluster) *Index {
-	x := &Index{cluster: cluster, called: map[likeness][]int{}}
-	for i, hosts := range hostNames(cluster) {
+	x := &Index{cluster: cluster, called: map[likeness][]int{}, labelled: map[[2]string][]int{}}
+	for i := range cluster.Workloads {
+		for key, value := range cluster.Workloads[i].Labels {
+			x.labelled[[2]string{key, value}] = append(x.labelled[[2]string{key, value}], i)
+		}
+	}
+	for i, hosts := range x.hostNames() {
 		w := &cluster.Workloads[i]
 		for source, names := range [][]string{{w.Name}, hosts, appNames(w)} {
 			for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == "" }) {
@@ -70,26 +77,24 @@ func Stem(name string) string {
 	return cmp.Or(strings.TrimSuffix(strings.TrimSuffix(name, "service"), "svc"), name)
 }
 
-// hostNames returns, for each workload, the names of the Services that select it.
-func hostNames(cluster *Cluster) [][]string {
-	labelled := map[[2]string][]int{}
-	for i := range cluster.Workloads {
-		for key, value := range cluster.Workloads[i].Labels {
-			labelled[[2]string{key, value}] = append(labelled[[2]string{key, value}], i)
+// SelectedBy returns the indices of the workloads that a Service sends calls to, in order.
+func (x *Index) SelectedBy(s *Service) []int {
+	var fewest []int // the workloads with the selector's rarest label
+	for key, value := range s.Selector {
+		if found := x.labelled[[2]string{key, value}]; fewest == nil || len(found) < len(fewest) {
+			fewest = found
 		}
 	}
-	names := make([][]string, len(cluster.Workloads))
-	for _, s := range cluster.Services {
-		var fewest []int // the workloads with the selector's rarest label
-		for key, value := range s.Selector {
-			if found := labelled[[2]string{key, value}]; fewest == nil || len(found) < len(fewest) {
-				fewest = found
-			}
-		}
-		for _, i := range fewest {
-			if s.Selects(&cluster.Workloads[i].Template) {
-				names[i] = append(names[i], s.Name)
-			}
+	isLeftOut := func(i int) bool { return !s.Selects(&x.cluster.Workloads[i].Template) }
+	return slices.DeleteFunc(slices.Clone(fewest), isLeftOut)
+}
+
+// hostNames returns, for each workload, the names of the Services that select it.
+func (x *Index) hostNames() [][]string {
+	names := make([][]string, len(x.cluster.Workloads))
+	for _, s := range x.cluster.Services {
+		for _, i := range x.SelectedBy(&s) {
+			names[i] = append(names[i], s.Name)
 		}
 	}
 	return names

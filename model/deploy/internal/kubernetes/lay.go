@@ -74,8 +74,8 @@ func (l *laying) layAlone() {
 		l.layBudget("", labels)
 	}
 	for _, s := range l.Manifests.scalers {
-		isDeclared := slices.ContainsFunc(l.Manifests.Workloads, func(w *Workload) bool { return w.Name == s.workload })
-		if !isDeclared && kube.Stem(s.workload) == kube.Stem(l.name()) {
+		isTarget := func(w *Workload) bool { return w.Name == s.workload }
+		if kube.Stem(s.workload) == kube.Stem(l.name()) && !slices.ContainsFunc(l.Manifests.Workloads, isTarget) {
 			l.layScaler(s, nil, 0)
 		}
 	}

@@ -23,6 +23,9 @@ type Manifests struct {
 	scalers []*scaler
 	budgets []*budget
 	meshed  []string // the namespaces whose pods get a sidecar
+	// These hold indices of Services, by the stem of their name and by each workload that they select.
+	byStem     map[string][]int
+	byWorkload map[*Workload][]int
 }
 
 // harmless are the kinds that do nothing to a call.
@@ -33,7 +36,7 @@ var harmless = strings.Fields(`secret sealedsecret externalsecret serviceaccount
 	endpoints endpointslice event`)
 
 // Read reads the objects of a cluster.
-func Read(r *keys.Reader, cluster *kube.Cluster) *Manifests {
+func Read(r *keys.Reader, cluster *kube.Cluster, index *kube.Index) *Manifests {
 	m, isWorkload := new(Manifests), map[*doc.Node]bool{}
 	for i := range cluster.Workloads {
 		isWorkload[cluster.Workloads[i].Object] = true
@@ -66,6 +69,7 @@ func Read(r *keys.Reader, cluster *kube.Cluster) *Manifests {
 	for i := range cluster.Workloads {
 		m.Workloads = append(m.Workloads, m.readWorkload(r, &cluster.Workloads[i]))
 	}
+	m.indexServices(index)
 	return m
 }
 

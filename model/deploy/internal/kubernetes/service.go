@@ -2,6 +2,7 @@ package kubernetes
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/misim/misim/model/deploy/internal/keys"
@@ -20,6 +21,8 @@ type Service struct {
 	Protocol route.Protocol
 	// Callers is the policy that it gives the calls which go through it, or nil.
 	Callers *doc.Node
+	// Selected are the workloads that it sends calls to.
+	Selected []*Workload
 }
 
 func readService(v keys.Value, o kube.Object) *Service {
@@ -69,16 +72,39 @@ func protocolOf(port string) route.Protocol {
 	return route.Unknown
 }
 
+func (m *Manifests) indexServices(index *kube.Index) {
+	m.byStem, m.byWorkload = map[string][]int{}, map[*Workload][]int{}
+	for i, s := range m.Services {
+		stem := kube.Stem(s.Name)
+		m.byStem[stem] = append(m.byStem[stem], i)
+		for _, k := range index.SelectedBy(&s.Service) {
+			w := m.Workloads[k]
+			s.Selected, m.byWorkload[w] = append(s.Selected, w), append(m.byWorkload[w], i)
+		}
+	}
+}
+
+// ServicesLike returns those whose name has the same stem as a name.
+func (m *Manifests) ServicesLike(name string) []*Service {
+	return m.servicesAt(m.byStem[kube.Stem(name)])
+}
+
 // ServicesOf returns those that select any of some workloads or, without workloads, that have a name.
-func (m *Manifests) ServicesOf(name string, workloads []*Workload) (found []*Service) {
-	for _, s := range m.Services {
-		selects := workloads == nil && s.Name == name
-		for _, w := range workloads {
-			selects = selects || s.Selects(&w.Template)
-		}
-		if selects {
-			found = append(found, s)
-		}
+func (m *Manifests) ServicesOf(name string, workloads []*Workload) []*Service {
+	if workloads == nil {
+		return slices.DeleteFunc(m.ServicesLike(name), func(s *Service) bool { return s.Name != name })
+	}
+	var indices []int
+	for _, w := range workloads {
+		indices = append(indices, m.byWorkload[w]...)
+	}
+	slices.Sort(indices)
+	return m.servicesAt(slices.Compact(indices))
+}
+
+func (m *Manifests) servicesAt(indices []int) (found []*Service) {
+	for _, i := range indices {
+		found = append(found, m.Services[i])
 	}
 	return found
 }
