@@ -57,30 +57,25 @@ func examineShop(t *testing.T) (*suite.Summary, *cure.Summary, *size.Summary) {
 	return tested, cured, sized
 }
 
-func TestTabReachesEveryControlAndTheEndOfEveryPage(t *testing.T) {
-	b := browsertest.NewTab(t)
-	for kind, page := range everyKindOfPage(t) {
-		t.Run(kind, func(t *testing.T) {
-			b.Open(t, desk, page)
-			b.MustTabThrough(t)
-		})
+func TestEveryKindOfPageIsAccessible(t *testing.T) {
+	b, pages := browsertest.NewTab(t), everyKindOfPage(t)
+	onEveryPage := func(t *testing.T, checks ...func(testing.TB)) {
+		for kind, page := range pages {
+			t.Run(kind, func(t *testing.T) {
+				b.Open(t, desk, page)
+				for _, check := range checks {
+					check(t)
+				}
+			})
+		}
 	}
-}
-
-func TestAxeFindsNothingSeriousOnAnyPage(t *testing.T) {
-	b := browsertest.NewTab(t)
-	t.Run("it notices a fault", func(t *testing.T) {
+	t.Run("Tab reaches every control and the end", func(t *testing.T) { onEveryPage(t, b.MustTabThrough) })
+	t.Run("axe-core notices a fault, and finds nothing serious", func(t *testing.T) {
 		b.Open(t, desk, func(w io.Writer) error {
 			_, err := io.WriteString(w, "<button></button>")
 			return err
 		})
 		mustSay(t, strings.Join(b.Violations(t), " "), "button-name")
+		onEveryPage(t, b.OpenFolds, b.MustBeAccessible)
 	})
-	for kind, page := range everyKindOfPage(t) {
-		t.Run(kind, func(t *testing.T) {
-			b.Open(t, desk, page)
-			b.OpenFolds(t)
-			b.MustBeAccessible(t)
-		})
-	}
 }

@@ -158,9 +158,9 @@ var retryStorm = []string{"-a", "retry-storm/architecture.json", "-e", "retry-st
 const shopToDB = `#graph .wide [data-ends="2 1"] .target` // the graph lists the failing db first
 
 func TestAUserCuresTheRetryStormAndTheCommandLineGivesTheSameFigures(t *testing.T) {
+	e := explorer{browsertest.NewTab(t), t}
 	folder := amongTheExamples(t)
 	address := startExplore(t)
-	e := explorer{browsertest.NewTab(t), t}
 	e.Visit(t, browsertest.Desk, address)
 	e.mustSee(".gallery", "Retry storm")
 	e.visit(address + "?example=retry-storm")
