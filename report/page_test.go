@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	examples "github.com/misim/misim/Examples"
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/report"
 	"github.com/misim/misim/report/internal/chart"
@@ -54,6 +55,7 @@ func mustBeSound(t *testing.T, result *sim.Result) {
 }
 
 func TestEveryExampleHasASoundPage(t *testing.T) {
+	slow.Skip(t)
 	experiments, err := fs.Glob(examples.FS, "*/experiment.json")
 	if err != nil || len(experiments) == 0 {
 		t.Fatal("no examples", err)

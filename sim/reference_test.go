@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/misim/misim/internal/corpus"
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim"
 )
@@ -47,6 +48,7 @@ func TestMiSim2sExamplesRun(t *testing.T) {
 
 // The wanted values are those on which SimGrid and the benchmark's floor agree.
 func TestBenchmarkModelsGiveTheReferenceMeans(t *testing.T) {
+	slow.Skip(t)
 	t.Parallel()
 	if _, err := exec.LookPath("python3"); err != nil {
 		corpus.Missing(t, "python3")

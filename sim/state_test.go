@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/sim"
 	"github.com/misim/misim/sim/record"
 )
@@ -92,6 +93,7 @@ func TestKillingACacheMultipliesTheDatabasesCallsBy20(t *testing.T) {
 }
 
 func TestACacheWarmsWithFillsAndNotWithTime(t *testing.T) {
+	slow.Skip(t)
 	const restart = "faults: [{kind: kill, microservice: redis, time: 10, duration: 0}]"
 	lastHitRate := func(load string, settings ...string) float64 {
 		rates := simulate(t, cached, "200", load+restart, settings...).Record.Series.Services["redis"].HitRate

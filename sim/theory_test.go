@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"testing"
+
+	"github.com/misim/misim/internal/slow"
 )
 
 // At a utilisation of 0.8, the mean of n response times in M/M/1 has a relative
@@ -31,6 +33,7 @@ func erlangC(servers int) float64 {
 }
 
 func TestQueuesMatchTheirClosedForms(t *testing.T) {
+	slow.Skip(t)
 	const twoPoint = "{distribution: empirical, values: [0.2, 6], weights: [25, 4]}" // mean 1, variance 4
 	root := 0.5
 	for range 200 {
@@ -66,6 +69,7 @@ func TestQueuesMatchTheirClosedForms(t *testing.T) {
 }
 
 func TestUnderProcessorSharingAJobTakesItsSizeOverTheIdleShare(t *testing.T) {
+	slow.Skip(t)
 	t.Parallel()
 	r := simulate(t, "microservices: [{name: s, capacity: 1, operations: [{name: short, demand: 0.5}, {name: long, demand: 1.5}]}]", "3e6",
 		"request_generators: [{operation: short, rps: 0.4, arrivals: poisson}, {operation: long, rps: 0.4, arrivals: poisson}]")
@@ -74,6 +78,7 @@ func TestUnderProcessorSharingAJobTakesItsSizeOverTheIdleShare(t *testing.T) {
 }
 
 func TestABoundedQueueMatchesMM1K(t *testing.T) {
+	slow.Skip(t)
 	t.Parallel()
 	const rho, k = 0.8, 5
 	r := simulate(t, queue("scheduler: fifo, queue: {size: 4}", exponential), "1e6", poisson(rho))
@@ -98,6 +103,7 @@ func TestAPoolInFrontOfExponentialWaitsIsMMc(t *testing.T) {
 }
 
 func TestTwoChoicesBeatRandomAsMitzenmacherShowed(t *testing.T) {
+	slow.Skip(t)
 	t.Parallel()
 	const rho = 0.9
 	twoChoices := 0.0

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/misim/misim/internal/property"
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim"
 	"github.com/misim/misim/sim/verdict"
@@ -114,6 +115,7 @@ func TestMoreFailedOrHungRequestsTurnNoVerdictToMet(t *testing.T) {
 }
 
 func TestNoResultDependsOnWhichOfSeveralEqualInstancesIsHit(t *testing.T) {
+	slow.Skip(t)
 	const seeds = 12
 	property.Check(t, func(t *rapid.T) {
 		instances := rapid.SampledFrom([]int{2, 3, 10, 40}).Draw(t, "instances")

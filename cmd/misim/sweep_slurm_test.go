@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/misim/misim/internal/corpus"
+	"github.com/misim/misim/internal/slow"
 )
 
 const slurmConf = `ClusterName=misim
@@ -41,13 +42,14 @@ PartitionName=all Nodes=ALL Default=YES State=UP
 
 // startSlurm gives the sweeper a cluster of two nodes on loopback, until the test ends.
 func startSlurm(t *testing.T, s *sweeper) {
+	slow.Skip(t)
 	for _, program := range []string{"munged", "slurmctld", "slurmd", "sbatch"} {
 		if _, err := exec.LookPath(program); err != nil {
 			corpus.Missing(t, program)
 		}
 	}
-	if testing.Short() || os.Getuid() != 0 {
-		t.Skip("starting Slurm takes a while, and needs root")
+	if os.Getuid() != 0 {
+		t.Skip("starting Slurm needs root")
 	}
 	host, _ := os.Hostname()
 	addresses, err := net.LookupIP(host)

@@ -8,6 +8,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim"
 )
@@ -19,6 +20,7 @@ const callsOfAClient = 100
 type retryCase struct{ attempts, tokens, unavailable, internal int }
 
 func TestGRPCPresetMakesAsManyAttemptsAsGRPCGo(t *testing.T) {
+	slow.Skip(t)
 	cases := []retryCase{
 		{attempts: 9, tokens: 1000, unavailable: 100},             // five at most
 		{attempts: 4, tokens: 1000, internal: 50},                 // never retried
@@ -31,6 +33,7 @@ func TestGRPCPresetMakesAsManyAttemptsAsGRPCGo(t *testing.T) {
 	}
 	for _, c := range cases {
 		t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
+			t.Parallel()
 			measured, simulated := c.measure(t), c.simulate(t)
 			off := simulated/measured - 1
 			t.Logf("attempts per request: grpc-go %.3f, misim %.3f (%+.1f %%)", measured, simulated, 100*off)

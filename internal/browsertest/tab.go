@@ -24,6 +24,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/misim/misim/internal/corpus"
+	"github.com/misim/misim/internal/slow"
 )
 
 // The widths of windows.
@@ -46,6 +47,7 @@ type Tab struct {
 // NewTab starts the browser, or skips the test if there is none.
 func NewTab(t testing.TB) *Tab {
 	t.Helper()
+	slow.Skip(t)
 	program, err := exec.LookPath("chromium")
 	if err != nil {
 		corpus.Missing(t, "chromium")

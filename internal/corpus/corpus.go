@@ -6,12 +6,15 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+
+	"github.com/misim/misim/internal/slow"
 )
 
 // Path returns the path of something in ../shared/corpus. Where that folder is
 // absent it skips the test, or fails it if CI is "true".
 func Path(t testing.TB, parts ...string) string {
 	t.Helper()
+	slow.Skip(t)
 	_, here, _, _ := runtime.Caller(0)
 	root := filepath.Join(filepath.Dir(here), "..", "..", "..", "shared", "corpus")
 	if _, err := os.Stat(root); err != nil {

@@ -20,7 +20,8 @@ const module = "github.com/misim/misim/"
 type rule struct{ packages, mayImport string }
 
 var rules = []rule{
-	{`internal/browsertest`, `internal/corpus`},
+	{`internal/browsertest`, `internal/(corpus|slow)`},
+	{`internal/corpus`, `internal/slow`},
 	{`internal/.*|Examples`, ``},
 	{`model`, `model/internal/.*|internal/lazy`},
 	{`model/.*`, `model(/.*)?|patterns|internal/(text|lazy)`},

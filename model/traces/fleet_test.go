@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/misim/misim/internal/corpus"
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/traces"
 )
@@ -125,6 +126,7 @@ func TestImportStatesNoPlatformThatItDoesNotKnow(t *testing.T) {
 
 // Requests of 20 ms are traced once a second, so the sample rate says how many of them are open for each core.
 func TestTracedTimesAreKeptWhenInstancesTakeTurns(t *testing.T) {
+	slow.Skip(t)
 	const workload = "{kind: Deployment, metadata: {name: %s}, " +
 		"spec: {replicas: %d, template: {spec: {containers: [%s]}}}}"
 	const requests, mean = 200, 20.0

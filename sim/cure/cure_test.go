@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	examples "github.com/misim/misim/Examples"
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim/cure"
 	"github.com/misim/misim/sim/internal/suitetest"
@@ -30,6 +31,7 @@ func search(t testing.TB, s *suite.Suite, options cure.Options) *cure.Summary {
 }
 
 func TestEachCurePassesAndFailsWithoutAnyOneOfItsChanges(t *testing.T) {
+	slow.Skip(t)
 	for _, name := range []string{"retry-storm", "slow-dependency", "failing-disk", "zone-loss", "priority-shedding", "pinned-connections"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -52,6 +54,7 @@ func TestEachCurePassesAndFailsWithoutAnyOneOfItsChanges(t *testing.T) {
 }
 
 func TestARetryStormHasThreeCuresOfOneChangeAndNoInstanceOnAnyNumberOfCores(t *testing.T) {
+	slow.Skip(t)
 	var texts []string
 	for _, jobs := range []int{1, 4} {
 		s := search(t, suitetest.Own(example(t, "retry-storm")), cure.Options{Options: suite.Options{Jobs: jobs}})

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim/cure"
 	"github.com/misim/misim/sim/internal/suitetest"
@@ -63,6 +64,7 @@ func planted(t testing.TB, n int) (*model.Source, []model.Setting) {
 }
 
 func TestAPlantedMistakeIsFoundAndMended(t *testing.T) {
+	slow.Skip(t)
 	source, mistake := planted(t, 1)
 	options := suite.Options{Runs: 1}
 	if s := search(t, suitetest.Standard(source, mistake...), cure.Options{Options: options, Cures: 1}); !s.Cured || s.Failed == 0 || len(s.Changes) > 1 {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim/hunt"
 )
@@ -156,6 +157,7 @@ func randomRuns(t testing.TB, m *model.Model, planted []string, s *hunt.Summary)
 }
 
 func TestAPlantedPairAmongFiftyServicesIsFoundBeforeAllSingleFaultsAreTried(t *testing.T) {
+	slow.Skip(t)
 	m, planted := generate(t, slices.Index(plants, "timeouts"))
 	if after, s := huntPlanted(t, m, planted, 350); after >= len(s.Map) {
 		t.Errorf("found after %d runs, with %d single faults", after, len(s.Map))

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/schemas"
 	"github.com/misim/misim/sim"
@@ -157,6 +158,7 @@ func TestAPairOfFaultsThatAreEachHarmlessIsFoundMinimalAndReproducible(t *testin
 
 // The search here knows nothing of the hunt's: it runs every set, and keeps those of which no part breaks.
 func TestTheFindingsEqualThoseOfExhaustiveSearch(t *testing.T) {
+	slow.Skip(t)
 	// Any two of the three stores may be lost, and one instance of auth bears the load but not a surge.
 	m := load(t, `microservices:
 - {name: web, operations: [{name: get, demand: 0, dependencies: [

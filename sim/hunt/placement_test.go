@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim/hunt"
 )
@@ -40,6 +41,7 @@ func checkReproduces(t *testing.T, m *model.Model, s *hunt.Summary) {
 }
 
 func TestFaultsBeginWhereTheirTargetHasTraffic(t *testing.T) {
+	slow.Skip(t)
 	const home = "{service: home, rps: 5}, "
 	for title, c := range map[string]struct {
 		generators       string
