@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	examples "github.com/misim/misim/Examples"
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim"
 	"github.com/misim/misim/sim/finding"
@@ -79,6 +80,7 @@ func TestTheAToESystemIsOverloadedBeforeTheMonkeyStrikes(t *testing.T) {
 }
 
 func TestEachExampleShowsItsLessonAndItsCureWorks(t *testing.T) {
+	slow.Skip(t)
 	within := func(got, want, margin float64) bool { return math.Abs(got-want) <= margin }
 	lessons := map[string]func(sick, cured *sim.Result) bool{
 		"retry-storm": func(sick, _ *sim.Result) bool {

@@ -199,6 +199,7 @@ func TestThousandsOfFaultsMakeASmallPage(t *testing.T) {
 }
 
 func TestLargeModelLeadsWithWhatMatters(t *testing.T) {
+	slow.Skip(t)
 	result := runMesh(t)
 	mustBeSound(t, result)
 	if size := len(written(t, report.HTML, result)); size > 1.5e6 {

@@ -15,6 +15,7 @@ import (
 
 	examples "github.com/misim/misim/Examples"
 	"github.com/misim/misim/cmd/misim/internal/results"
+	"github.com/misim/misim/internal/slow"
 )
 
 // A sweeper runs sweeps of the A-E example with Poisson arrivals, in a folder of its own.
@@ -99,6 +100,7 @@ func (s *sweeper) expectSame(want string, folders ...string) {
 }
 
 func TestASweepGivesTheSameBytesHoweverItIsRun(t *testing.T) {
+	slow.Skip(t)
 	s := newSweeper(t, "--vary", "E.instances=1..4", "--vary", "load=0.5,1", "--runs", "80")
 	s.sweep("-O", "one", "--jobs", "1")
 	s.sweep("-O", "two", "--jobs", "2")

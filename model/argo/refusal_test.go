@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/argo"
 )
@@ -49,6 +50,7 @@ func refusal(t testing.TB, text string) string {
 }
 
 func TestBombsAreRefused(t *testing.T) {
+	slow.Skip(t)
 	for name, c := range bombs() {
 		t.Run(name, func(t *testing.T) {
 			if got := refusal(t, c[0]); !strings.Contains(got, c[1]) {

@@ -106,6 +106,7 @@ func TestWhatIsFixedOrBoundedIsRespectedUnderAnyOfItsNames(t *testing.T) {
 }
 
 func TestNoCureInventsAFallbackOrTurnsUsersAwayAtAllTimes(t *testing.T) {
+	slow.Skip(t)
 	s := search(t, suitetest.Own(suitetest.Source(t, hasty, hang), model.Setting{Path: "faults[0].instances", Value: "none"}), cure.Options{})
 	if s.Cured || len(s.Failing) != 1 || len(s.Changes) != 0 {
 		t.Errorf("%+v", s)

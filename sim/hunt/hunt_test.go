@@ -133,6 +133,7 @@ func TestASinglePointOfFailureIsFoundAndCutToItsThreshold(t *testing.T) {
 }
 
 func TestAPairOfFaultsThatAreEachHarmlessIsFoundMinimalAndReproducible(t *testing.T) {
+	slow.Skip(t)
 	m := load(t, shop, steady)
 	s := run(t, m, nil)
 	find(t, s, "kill db + kill replica")

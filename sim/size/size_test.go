@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim/internal/suitetest"
 	"github.com/misim/misim/sim/size"
@@ -50,6 +51,7 @@ objectives: [{metric: availability, min: 99%}]`)))
 
 // The services share a budget of time, so the fewest for each by itself are too few together.
 func TestTheFleetIsThatOfAnExhaustiveSearch(t *testing.T) {
+	slow.Skip(t)
 	const most = 6
 	for _, bound := range []string{"62ms", "70ms", "90ms"} {
 		source := suitetest.Source(t, `services:
@@ -81,6 +83,7 @@ func instances(sizes ...int) (settings []model.Setting) {
 }
 
 func TestTheStandardSuiteAsksForASpareInstanceAndNoSizeMendsAMissingTimeout(t *testing.T) {
+	slow.Skip(t)
 	source := suitetest.Source(t, "services: [{name: s, instances: 5, startup: 5, detection: 1, operations: [{name: op, demand: 10ms}]}]", `simulation_meta_data: {duration: 30}
 generators: [{operation: s.op, rps: 20, timeout: 1, retry: {attempts: 3, elsewhere: true}}]
 objectives: [{metric: availability, min: 99.9%}]`)

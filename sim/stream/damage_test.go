@@ -8,12 +8,14 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/flink"
 )
 
 // Fuzzing bytes seldom gets past the YAML parser, so this damages each value of a file in turn.
 func TestDamagedScenarioIsRefusedOrRuns(t *testing.T) {
+	slow.Skip(t)
 	dense := setup{brokers: 3, flink: highly, steps: []string{
 		warmUp, "loop: {times: 1, steps: [{" + killWorker + "}, {" + newWorker + "}]}", dropCommit,
 		brokerFault("pause", leader, "duration: 9s"), brokerFault("rolling-restart", coordinate, "order: coordinator-first"),

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/misim/misim/internal/slow"
 )
 
 // Without faults the job needs 3,000 × 10.02 ms, a deployment of 0.4 to 2.4 s and a last checkpoint: 30.5 to 32.7 s.
@@ -93,6 +95,7 @@ func TestRareLossFailsWhateverTheFirstSeed(t *testing.T) {
 }
 
 func TestLargeScenarioGetsFewerTimingsAndSaysSo(t *testing.T) {
+	slow.Skip(t)
 	s := survey(t, large(t, "4000000"), Options{})
 	between(t, "timings", s.Runs.Count, 2, 99)
 	if !strings.Contains(strings.Join(s.Notes, ""), "--runs N tries more") {

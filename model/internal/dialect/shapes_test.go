@@ -8,11 +8,13 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 )
 
 // Byte-wise fuzzing seldom turns a list into an object, so this tries each shape in each place.
 func TestAValueOfAnyShapeInAnyPlaceLoadsOrIsRefused(t *testing.T) {
+	slow.Skip(t)
 	folder, tried := folderWithLoad(t), map[string]bool{}
 	mutate := func(files *model.Files, file *model.File) {
 		var root yaml.Node

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	examples "github.com/misim/misim/Examples"
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/report/live"
 )
@@ -46,6 +47,7 @@ func leaves(fields []live.Field) (all []live.Field) {
 }
 
 func TestInEveryExampleEachControlTakesItsOwnValueAndEachButtonGivesAModel(t *testing.T) {
+	slow.Skip(t)
 	experiments, _ := fs.Glob(examples.FS, "*/experiment.json")
 	for _, name := range experiments {
 		architecture, _ := examples.FS.ReadFile(path.Dir(name) + "/architecture.json")
