@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/schemas"
 	"github.com/misim/misim/sim/sweep"
@@ -87,6 +88,7 @@ func covers(i sweep.Interval, x float64) bool { return *i.Low <= x && x <= *i.Hi
 // M/M/1's mean response time is 1 / (mu - lambda): 20 ms at a rate of 50, and 12.5 ms at 20.
 // Of 400 honest intervals 380 cover it, with a standard deviation of 4.4.
 func TestIntervalsCoverTheTrueMeanOfMM1(t *testing.T) {
+	slow.Skip(t)
 	const repetitions, runs = 400, 5
 	resolve, covered := queue(t), map[string]int{}
 	for i := range repetitions {
