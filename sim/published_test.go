@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/sim"
 	"github.com/misim/misim/sim/record"
 )
@@ -27,6 +28,7 @@ func TestOneLayerOfRetriesMatchesTheGeometricSeries(t *testing.T) {
 }
 
 func TestAFanOutOf100IsSlow63PercentOfTheTime(t *testing.T) {
+	slow.Skip(t)
 	t.Parallel()
 	const rarelySlow = "delay: {distribution: empirical, values: [0.01, 1], weights: [99, 1]}"
 	slow := func(policy string) (n int64, r *sim.Result) {
@@ -47,6 +49,7 @@ func TestAFanOutOf100IsSlow63PercentOfTheTime(t *testing.T) {
 
 // The metastable failure of Bronson et al. (HotOS 2021), as one first-come server.
 func TestARetryStormOutlastsItsTriggerAboveHalfTheCapacity(t *testing.T) {
+	slow.Skip(t)
 	t.Parallel()
 	run := func(settings ...string) *sim.Result {
 		return simulate(t, "microservices: [{name: db, capacity: 300, scheduler: fifo, operations: [{name: op, demand: 1}]}]", "340", `

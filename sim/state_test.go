@@ -66,6 +66,7 @@ func liveHeap(t *testing.T, architecture, duration, experiment string) float64 {
 }
 
 func TestABacklogOfMillionsCostsLittleMemory(t *testing.T) {
+	slow.Skip(t)
 	if bytes := liveHeap(t, pair("delay: 1", "async: true"), "300", steady("10000")); bytes > 2e6 {
 		t.Errorf("3 million messages hold %.0f bytes", bytes)
 	}

@@ -90,6 +90,7 @@ func TestABoundedQueueMatchesMM1K(t *testing.T) {
 }
 
 func TestAPoolInFrontOfExponentialWaitsIsMMc(t *testing.T) {
+	slow.Skip(t)
 	t.Parallel()
 	const architecture = `microservices:
 - name: app

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim/internal/suitetest"
 	"github.com/misim/misim/sim/suite"
@@ -160,6 +161,7 @@ generators: [{operation: web.get, rps: 10, arrivals: poisson}]
 objectives: [{metric: availability, min: 99.9%}, {metric: p99, max: 60ms}]`
 
 func TestAChangeThatDoesNoHarmRaisesNoAlarm(t *testing.T) {
+	slow.Skip(t)
 	base := suitetest.Source(t, weak, weakLoad)
 	// The second draws every random number anew, which is the most that a harmless change can do.
 	renamed := suitetest.Source(t, strings.ReplaceAll(weak, "get", "read"), strings.NewReplacer("get", "read").Replace(weakLoad))
