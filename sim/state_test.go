@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/sim"
 	"github.com/misim/misim/sim/record"
 )
@@ -65,6 +66,7 @@ func liveHeap(t *testing.T, architecture, duration, experiment string) float64 {
 }
 
 func TestABacklogOfMillionsCostsLittleMemory(t *testing.T) {
+	slow.Skip(t)
 	if bytes := liveHeap(t, pair("delay: 1", "async: true"), "300", steady("10000")); bytes > 2e6 {
 		t.Errorf("3 million messages hold %.0f bytes", bytes)
 	}
@@ -92,6 +94,7 @@ func TestKillingACacheMultipliesTheDatabasesCallsBy20(t *testing.T) {
 }
 
 func TestACacheWarmsWithFillsAndNotWithTime(t *testing.T) {
+	slow.Skip(t)
 	const restart = "faults: [{kind: kill, microservice: redis, time: 10, duration: 0}]"
 	lastHitRate := func(load string, settings ...string) float64 {
 		rates := simulate(t, cached, "200", load+restart, settings...).Record.Series.Services["redis"].HitRate
