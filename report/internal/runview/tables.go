@@ -135,14 +135,14 @@ func (r *review) queueTable() text.Table {
 		q := r.Queues[name]
 		t.Add(text.Word(name).Linked("#"+r.owners[name].id), text.Whole(q.Published), text.Whole(q.Consumed),
 			troubleCell(q.Redelivered, ""), troubleCell(q.Dead, text.Bad), troubleCell(q.Refused, text.Bad),
-			text.Whole(q.Backlog), text.Whole(q.MaxBacklog), text.Figure(q.MaxAge, text.Seconds), WaitCell(q.Drain))
+			text.Whole(q.Backlog), text.Whole(q.MaxBacklog), text.Figure(q.MaxAge, text.Seconds), waitCell(q.Drain))
 	}
 	t.DropBlank("Redelivered", "Dead", "Refused", "Drained in")
 	return t
 }
 
-// WaitCell returns the time until something came, which is absent if it never did.
-func WaitCell(seconds *float64) text.Cell {
+// waitCell returns the time until something came, which is absent if it never did.
+func waitCell(seconds *float64) text.Cell {
 	if seconds == nil {
 		return text.Cell{
 			Text: "never", IsFigure: true, Value: math.Inf(1), Tone: text.Bad, Hint: "Not before the run ended",
@@ -193,7 +193,7 @@ func faultTable(faults []sim.Fault) text.Table {
 		if f.Duration != nil {
 			length = text.Figure(*f.Duration, text.Seconds)
 		}
-		recovery, note := WaitCell(f.Recovery), text.Word("")
+		recovery, note := waitCell(f.Recovery), text.Word("")
 		if f.NoEffect != "" {
 			recovery, note = text.Figure(math.NaN(), text.Seconds), text.Word("no effect: "+f.NoEffect).Toned(text.Warn)
 		}
