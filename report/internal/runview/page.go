@@ -119,7 +119,7 @@ func (p *runPage) tiles() page.Tiles {
 			when.Detail = "from " + from + " to " + to
 		}
 	}
-	latency := LatencyOf(&r.Total)
+	latency := latencyOf(&r.Total)
 	tiles := page.Tiles{hurt, when,
 		{
 			Label: "Availability", Value: text.Percent(r.Total.Availability()),

@@ -33,8 +33,8 @@ func LoadCell(share float64) text.Cell {
 	return cell
 }
 
-// LatencyOf returns the response times of succeeded requests, which are NaN if there were none.
-func LatencyOf(e *sim.Entry) record.Latency {
+// latencyOf returns the response times of succeeded requests, which are NaN if there were none.
+func latencyOf(e *sim.Entry) record.Latency {
 	if e.Latency == nil {
 		none := math.NaN()
 		return record.Latency{Mean: none, P50: none, P90: none, P95: none, P99: none, P999: none, Max: none}
@@ -48,7 +48,7 @@ func requestTable(head string, names []string, requests map[string]sim.Entry, to
 		head, "Sent", "Succeeded", "Degraded", "Failed", "Unfinished", "Late", "Wrong", "Mean", "p50", "p95", "p99",
 	}}
 	add := func(name string, e sim.Entry) {
-		l := LatencyOf(&e)
+		l := latencyOf(&e)
 		t.Add(text.Word(name), text.Whole(e.Sent), text.Whole(e.Succeeded), troubleCell(e.Degraded, text.Warn),
 			troubleCell(e.Failed, text.Bad), troubleCell(e.Unfinished, ""), troubleCell(e.Late, text.Bad),
 			troubleCell(e.Wrong, text.Bad), text.Figure(l.Mean, text.Seconds), text.Figure(l.P50, text.Seconds),
