@@ -85,7 +85,7 @@ func (x *Index) SelectedBy(s *Service) []int {
 			fewest = found
 		}
 	}
-	isLeftOut := func(i int) bool { return !s.Selects(&x.cluster.Workloads[i].Template) }
+	isLeftOut := func(i int) bool { return !s.selects(&x.cluster.Workloads[i].Template) }
 	return slices.DeleteFunc(slices.Clone(fewest), isLeftOut)
 }
 

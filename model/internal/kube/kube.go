@@ -90,8 +90,8 @@ type Service struct {
 	Selector        map[string]string
 }
 
-// Selects reports whether the service sends calls to pods made from t.
-func (s *Service) Selects(t *Template) bool {
+// selects reports whether the service sends calls to pods made from t.
+func (s *Service) selects(t *Template) bool {
 	for key, want := range s.Selector {
 		if got, ok := t.Labels[key]; !ok || got != want {
 			return false
