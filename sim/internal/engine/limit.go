@@ -8,8 +8,8 @@ import (
 	"github.com/misim/misim/model"
 )
 
-// MaxStates bounds the breakers, pools and the like that all instances keep together.
-const MaxStates = 10_000_000
+// maxStates bounds the breakers, pools and the like that all instances keep together.
+const maxStates = 10_000_000
 
 // A Resource is what a run can have too much of.
 type Resource string
@@ -52,8 +52,8 @@ func (l *limits) hasRoom(s *service, n int) bool {
 	switch {
 	case l.instances+n > model.MaxInstances:
 		l.stop(Instances, model.MaxInstances, s, 0)
-	case l.states+n*s.states() > MaxStates:
-		l.stop(States, MaxStates, s, s.states())
+	case l.states+n*s.states() > maxStates:
+		l.stop(States, maxStates, s, s.states())
 	}
 	return !l.run.Halted()
 }
