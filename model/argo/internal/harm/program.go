@@ -93,11 +93,11 @@ func inSource(args []string, read func(file string) []string) string {
 		}
 		texts = append(texts, read(arg)...)
 	}
-	return InSource(strings.Join(append(texts, read("-")...), "\n"))
+	return inText(strings.Join(append(texts, read("-")...), "\n"))
 }
 
-// InSource looks at the text of a program in any language.
-func InSource(text string) string {
+// inText looks at the text of a program in any language.
+func inText(text string) string {
 	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("\n;|&", r) }) {
 		if _, rest, found := strings.Cut(line, "kubectl"); found {
 			args := strings.FieldsFunc(rest, func(r rune) bool { return strings.ContainsRune(" \t\r\"',[]()", r) })
@@ -111,7 +111,7 @@ func InSource(text string) string {
 
 // InScript looks at a command line or a shell script whose words have not been told apart.
 func InScript(text string) string {
-	if what := InSource(text); what != "" {
+	if what := inText(text); what != "" {
 		return what
 	}
 	isBreak := func(r rune) bool { return strings.ContainsRune(" \t\r\n;|&()\"'", r) }
