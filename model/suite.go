@@ -129,10 +129,13 @@ func ReadSuite(file File) (*Suite, error) {
 	}
 	locate(append(pointersTo(s.Architecture), &s.Experiment)...)
 	for i, deployed := range s.Deploy {
-		path := deployed[strings.Index(deployed, "=")+1:]
-		service := strings.TrimSuffix(deployed, path)
+		service, path, hasService := strings.Cut(deployed, "=")
+		if !hasService || strings.ContainsAny(service, `/\`) { // such as k8s/env=prod
+			locate(&s.Deploy[i])
+			continue
+		}
 		locate(&path)
-		s.Deploy[i] = service + path
+		s.Deploy[i] = service + "=" + path
 	}
 	for i := range s.Scenarios {
 		scenario := &s.Scenarios[i]
