@@ -8,17 +8,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/misim/misim/internal/lazy"
 )
 
 // A temporary file's name says which machine and process it belongs to, so that a later run can tell what a killed one
 // left from what another is still writing.
-var temporaryPattern = regexp.MustCompile(`^\.misim-(?:([0-9a-f]{8})-([0-9]+)-)?[A-Z2-7]{10}\.tmp$`)
+var temporaryPattern = lazy.Regexp(`^\.misim-(?:([0-9a-f]{8})-([0-9]+)-)?[A-Z2-7]{10}\.tmp$`)
 
 var thisMachine = sync.OnceValue(func() string {
 	host, _ := os.Hostname()
@@ -34,7 +35,7 @@ func temporaryName() string {
 // isLeftover reports whether a file is a temporary one whose process has ended. Where that cannot be known, it is one
 // that has not been written for a day.
 func isLeftover(entry fs.DirEntry) bool {
-	owner := temporaryPattern.FindStringSubmatch(entry.Name())
+	owner := temporaryPattern().FindStringSubmatch(entry.Name())
 	if owner == nil || !entry.Type().IsRegular() {
 		return false
 	}

@@ -2,14 +2,15 @@ package outdir
 
 import (
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/misim/misim/internal/lazy"
 )
 
 // device matches the names that Windows keeps for devices, whatever extension follows.
-var device = regexp.MustCompile(`(?i)^(con|prn|aux|nul|com\d|lpt\d)$`)
+var device = lazy.Regexp(`(?i)^(con|prn|aux|nul|com\d|lpt\d)$`)
 
 // SafeName turns a user's text into one part of a path that every system accepts.
 func SafeName(name string) string {
@@ -21,7 +22,7 @@ func SafeName(name string) string {
 	switch name = string(letters[:min(len(letters), longest)]); {
 	case name == "":
 		return "experiment"
-	case device.MatchString(name):
+	case device().MatchString(name):
 		return name + "_"
 	}
 	return name
