@@ -33,8 +33,8 @@ func LoadCell(share float64) text.Cell {
 	return cell
 }
 
-// LatencyOf returns the response times of succeeded requests, which are NaN if there were none.
-func LatencyOf(e *sim.Entry) record.Latency {
+// latencyOf returns the response times of succeeded requests, which are NaN if there were none.
+func latencyOf(e *sim.Entry) record.Latency {
 	if e.Latency == nil {
 		none := math.NaN()
 		return record.Latency{Mean: none, P50: none, P90: none, P95: none, P99: none, P999: none, Max: none}
@@ -48,7 +48,7 @@ func requestTable(head string, names []string, requests map[string]sim.Entry, to
 		head, "Sent", "Succeeded", "Degraded", "Failed", "Unfinished", "Late", "Wrong", "Mean", "p50", "p95", "p99",
 	}}
 	add := func(name string, e sim.Entry) {
-		l := LatencyOf(&e)
+		l := latencyOf(&e)
 		t.Add(text.Word(name), text.Whole(e.Sent), text.Whole(e.Succeeded), troubleCell(e.Degraded, text.Warn),
 			troubleCell(e.Failed, text.Bad), troubleCell(e.Unfinished, ""), troubleCell(e.Late, text.Bad),
 			troubleCell(e.Wrong, text.Bad), text.Figure(l.Mean, text.Seconds), text.Figure(l.P50, text.Seconds),
@@ -135,14 +135,14 @@ func (r *review) queueTable() text.Table {
 		q := r.Queues[name]
 		t.Add(text.Word(name).Linked("#"+r.owners[name].id), text.Whole(q.Published), text.Whole(q.Consumed),
 			troubleCell(q.Redelivered, ""), troubleCell(q.Dead, text.Bad), troubleCell(q.Refused, text.Bad),
-			text.Whole(q.Backlog), text.Whole(q.MaxBacklog), text.Figure(q.MaxAge, text.Seconds), WaitCell(q.Drain))
+			text.Whole(q.Backlog), text.Whole(q.MaxBacklog), text.Figure(q.MaxAge, text.Seconds), waitCell(q.Drain))
 	}
 	t.DropBlank("Redelivered", "Dead", "Refused", "Drained in")
 	return t
 }
 
-// WaitCell returns the time until something came, which is absent if it never did.
-func WaitCell(seconds *float64) text.Cell {
+// waitCell returns the time until something came, which is absent if it never did.
+func waitCell(seconds *float64) text.Cell {
 	if seconds == nil {
 		return text.Cell{
 			Text: "never", IsFigure: true, Value: math.Inf(1), Tone: text.Bad, Hint: "Not before the run ended",
@@ -193,7 +193,7 @@ func faultTable(faults []sim.Fault) text.Table {
 		if f.Duration != nil {
 			length = text.Figure(*f.Duration, text.Seconds)
 		}
-		recovery, note := WaitCell(f.Recovery), text.Word("")
+		recovery, note := waitCell(f.Recovery), text.Word("")
 		if f.NoEffect != "" {
 			recovery, note = text.Figure(math.NaN(), text.Seconds), text.Word("no effect: "+f.NoEffect).Toned(text.Warn)
 		}
