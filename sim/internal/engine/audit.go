@@ -44,7 +44,7 @@ func (e *Engine) Audit() []Mismatch {
 		a.checkFleet(s)
 	}
 	if e.run.blankRest != (callRest{}) {
-		a.expect("calls that were not furnished", e.run.services[0], 0, 1)
+		a.expect("unfurnished calls", e.run.services[0], 0, 1)
 	}
 	return a.found
 }
@@ -85,7 +85,7 @@ func (a *audit) check(at *instance) {
 	a.expect("outstanding calls", s, at.Open(), a.held[holding{at, isAssigned}])
 	a.expect("admitted calls", s, int(at.admitted), a.held[holding{at, isAdmitted}])
 	if s.run.keepsRosters {
-		a.expect("calls in a roster", s, len(at.roster), a.held[holding{at, isAdmitted}])
+		a.expect("enrolled calls", s, len(at.roster), a.held[holding{at, isAdmitted}])
 	}
 	a.expect("limited calls", s, at.limited, a.held[holding{at, holdsLimit}])
 	if at.workers != nil {

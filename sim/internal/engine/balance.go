@@ -42,7 +42,8 @@ func (s *service) choose(c *call) (at *instance, counted bool) {
 		return s.ownerOf(c.tag.key, all, hosts), false
 	case balancer.NeedsBacklog():
 		choices, now := all.among(hosts), s.run.Now()
-		return choices[balancer.PickByBacklog(now, hosts, func(i int) float64 { return choices[i].cpu.soonestDone(now) })], false
+		backlog := func(i int) float64 { return choices[i].cpu.soonestDone(now) }
+		return choices[balancer.PickByBacklog(now, hosts, backlog)], false
 	}
 	var from *patterns.Caller
 	if balancer.NeedsCaller() {

@@ -18,7 +18,9 @@ type condition struct {
 }
 
 func (c condition) plus(o condition) condition {
-	return condition{c.paused || o.paused, c.hogs + o.hogs, c.neighbours + o.neighbours, c.speed * o.speed, c.memory + o.memory}
+	return condition{
+		c.paused || o.paused, c.hogs + o.hogs, c.neighbours + o.neighbours, c.speed * o.speed, c.memory + o.memory,
+	}
 }
 
 // healthy is the condition without faults.

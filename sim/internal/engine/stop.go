@@ -25,7 +25,7 @@ func end(victims []*instance) {
 		at.die()
 	}
 	for _, c := range admittedAt(victims) {
-		if c.has(isAdmitted) { // or it was cancelled with an earlier one
+		if c.has(isAdmitted) && c.instance.state == dead { // or it was cancelled with an earlier one, and may be reused
 			c.route.run.abort(c, c.failure(killed))
 		}
 	}
