@@ -4,7 +4,8 @@
 //	config, err := deploy.Read([]string{"k8s/", "web=web/application.yml"})
 //	source, err := model.Read(model.Files{Architecture: files, Deployed: config})
 //
-// What bears on resilience and is not simulated is named in the model's warnings.
+// What bears on resilience and is not simulated is named in the model's warnings. A Survey tells which of it
+// keeps a pass from proving anything.
 package deploy
 
 import (
@@ -25,11 +26,14 @@ import (
 type Config struct {
 	arguments []argument
 	index     *kube.Index
+	objects   []kube.Object
 	manifests *kubernetes.Manifests
 	tables    []*route.Table
 	rules     []*istio.Rule
 	clients   []client
 	warnings  model.Problems
+	// unread is what those warnings tell of.
+	unread []keys.Mention
 }
 
 // Read reads files and folders, each given as "[SERVICE=]PATH". A folder with a kustomization or a chart is rendered
@@ -43,7 +47,7 @@ func ReadFrom(root string, paths []string) (*Config, error) {
 		c.collect(parseArgument(root, path))
 	}
 	c.readApplications()
-	cluster, err := kube.Read(c.objects...)
+	cluster, err := kube.Read(c.files...)
 	if c.keep(err); err == nil {
 		c.readCluster(cluster)
 	}
@@ -51,7 +55,7 @@ func ReadFrom(root string, paths []string) (*Config, error) {
 	if err := c.Errors.Err(); err != nil {
 		return nil, err
 	}
-	c.warnings = slices.Concat(cluster.Warnings, c.Warnings())
+	c.warnings, c.unread = slices.Concat(cluster.Warnings, c.Warnings()), c.Mentions
 	return c.Config, nil
 }
 
@@ -59,7 +63,7 @@ func ReadFrom(root string, paths []string) (*Config, error) {
 type collector struct {
 	*Config
 	keys.Reader
-	objects      []model.File
+	files        []model.File
 	applications []*application
 }
 
@@ -70,7 +74,7 @@ func (c *collector) keep(err error) {
 }
 
 func (c *collector) readCluster(cluster *kube.Cluster) {
-	c.index = kube.NewIndex(cluster)
+	c.index, c.objects = kube.NewIndex(cluster), cluster.Objects
 	c.manifests = kubernetes.Read(&c.Reader, cluster, c.index)
 	for _, o := range c.manifests.Others {
 		title := kubernetes.Title(o)

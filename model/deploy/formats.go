@@ -36,7 +36,7 @@ func (c *collector) readFile(a argument, path string) bool {
 	documents, err := doc.ParseAll(path, data)
 	switch whole := (&doc.Node{File: path}); {
 	case slices.ContainsFunc(documents, holdsObjects):
-		c.objects = append(c.objects, model.File{Path: path, Data: data})
+		c.files = append(c.files, model.File{Path: path, Data: data})
 	case slices.ContainsFunc(documents, envoy.Claims):
 		table := envoy.Read(c.Open(documents[slices.IndexFunc(documents, envoy.Claims)], "Envoy"))
 		table.Owner, c.tables = a.owner, append(c.tables, table)
@@ -47,9 +47,9 @@ func (c *collector) readFile(a argument, path string) bool {
 	case err != nil && kube.IsTemplate(data):
 		c.refuse(path, kube.Unrendered)
 	case nginx().Match(data):
-		c.Add(whole, "nginx's configuration is not read", "")
+		c.Add(whole.NewScalar(string(data)), "nginx's configuration is not read", "")
 	case haproxy().Match(data):
-		c.Add(whole, "HAProxy's configuration is not read", "")
+		c.Add(whole.NewScalar(string(data)), "HAProxy's configuration is not read", "")
 	case err != nil && (claimed().Match(data) && !isTemplate(path) || path == a.path):
 		c.keep(err)
 	default:

@@ -31,20 +31,30 @@ type layer struct {
 	proxied map[*doc.Node]*doc.Node
 	// redirected are the calls that a route has sent to another service, as they were before.
 	redirected []calls.Call
+	gaps       []Gap
 }
 
 // LayOver makes a Config the Deployed of a model.Files.
 func (c *Config) LayOver(architecture *doc.Log, dialect string) func(experiment *doc.Log) {
+	return c.Survey().LayOver(architecture, dialect)
+}
+
+// LayOver makes a Survey the Deployed of a model.Files.
+func (s *Survey) LayOver(architecture *doc.Log, dialect string) func(experiment *doc.Log) {
+	c := s.config
 	l := &layer{
 		Config: c, architecture: architecture.Root, byName: map[string]*service{}, byHost: map[route.Host][]*service{},
 		byStem: map[string][]*service{}, byWorkload: map[*kubernetes.Workload][]*service{},
 		used: map[*doc.Node]bool{}, proxied: map[*doc.Node]*doc.Node{},
 	}
+	s.layer = l
 	l.matchServices()
 	l.matchRules()
 	l.checkOwners(architecture)
 	l.layClients()
+	l.checkAddresses()
 	l.routeCalls()
+	l.checkWorkloads()
 	l.layWorkloads(dialect)
 	l.layProxies()
 	noteLaterRetries := l.watchRetries()
@@ -52,7 +62,7 @@ func (c *Config) LayOver(architecture *doc.Log, dialect string) func(experiment 
 		noteLaterRetries()
 		l.layEntrances(experiment.Root)
 		l.noteUnusedRules(experiment.Root != nil)
-		all := slices.Concat(c.warnings, l.notes.Warnings())
+		all := slices.Concat(c.warnings, l.notes.Warnings(), l.gapWarnings())
 		slices.SortStableFunc(all, func(a, b model.Problem) int {
 			return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line)
 		})
@@ -103,6 +113,7 @@ func (l *layer) layWorkloads(dialect string) {
 	for _, s := range l.services {
 		if s.workloads == nil && s.Get("workload").IsSet() && len(l.manifests.Workloads) > 0 && s.original == nil {
 			l.notes.Add(s.Node, "no workload is deployed for these, which stay as they are written here", s.name)
+			l.addNoted(s.Node, s.name+" workload", "the deployed files have no workload for "+s.name)
 		}
 		pods.Lay(s.Node, s.workloads)
 	}

@@ -97,7 +97,7 @@ func (c *collector) render(folder string) {
 	case len(bytes.TrimSpace(manifests)) == 0:
 		c.refuse(folder, fmt.Sprintf("%q gives no manifests", line))
 	default:
-		c.objects = append(c.objects, model.File{Path: "$(" + line + ")", Data: manifests})
+		c.files = append(c.files, model.File{Path: "$(" + line + ")", Data: manifests})
 	}
 }
 

@@ -76,9 +76,11 @@ func (l *layer) passageOf(caller, callee *service, request route.Request) (p pas
 	if p = l.choose(slices.Concat(proxies, entrances), callee, request, true); p.route == nil {
 		request.AtGateway = false
 		p = l.choose(slices.Concat(inMesh, wildcards), callee, request, false)
+		l.checkMatch(inMesh, p, callee, request)
 	} else if p.table.IsProxy {
 		return p
 	}
+	l.checkRoute(p, callee, request)
 	if caller != nil && len(caller.workloads) > 0 {
 		p.sidecar = caller.workloads[0].Sidecar
 	}

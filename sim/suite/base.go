@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"bytes"
 	"context"
 	"math"
 	"slices"
@@ -20,6 +21,9 @@ type Base struct {
 	Model *model.Model
 	// Changes are those from it to the suite's model.
 	Changes []model.Change
+	// Before is today's architecture with the base's experiment, scenarios and waivers, or nil. What gets worse in it
+	// fails too, so that a change cannot pass by making its own test easier.
+	Before *Suite
 }
 
 // The values of Comparison.Outcome.
@@ -39,6 +43,8 @@ type Comparison struct {
 	Objectives []verdict.Verdict `json:"objectives,omitempty"`
 	// The changes that made it worse.
 	Causes []model.Change `json:"causes,omitempty"`
+	// Whether it is worse only under the base's own load, objectives, scenarios and waivers.
+	AsBefore bool `json:"asBefore,omitempty"`
 }
 
 const (
@@ -87,6 +93,55 @@ func (x *Examiner) compare(ctx context.Context, head *Variant, b *Base, s *Summa
 	return nil
 }
 
+// compareAsBefore adds the scenarios of the base's own suite that have become worse, among those that today's suite
+// has changed, dropped or waived. It leaves the examiner with that suite.
+func (x *Examiner) compareAsBefore(ctx context.Context, today *Variant, b *Base, s *Summary) error {
+	if b.Before == nil {
+		return nil
+	}
+	x.Suite, x.known = b.Before.withoutMisfits(), map[runKey]*Outcome{}
+	head, err := x.Variant()
+	if err != nil {
+		return err
+	}
+	tests := slices.DeleteFunc(head.Required(), func(t *Test) bool { return t.isKeptBy(today.Test(t.Name)) })
+	if len(tests) == 0 {
+		return nil
+	}
+	before := new(Summary)
+	before.Scenarios, err = x.Judge(ctx, head, tests, x.Seeds)
+	if err == nil {
+		err = x.compare(ctx, head, b, before)
+	}
+	for _, r := range before.Scenarios {
+		if r.Base != nil && r.Base.Outcome == Worse {
+			r.Name, r.Base.AsBefore = r.Name+" (as tested on "+b.Name+")", true
+			s.Scenarios = append(s.Scenarios, r)
+		}
+	}
+	return err
+}
+
+// isKeptBy reports whether another test, which may be nil, demands the same.
+func (t *Test) isKeptBy(other *Test) bool {
+	if other == nil || other.Waived != "" {
+		return false
+	}
+	own, err := t.Model(0).Experiment.Encode()
+	others, _ := other.Model(0).Experiment.Encode()
+	return err == nil && bytes.Equal(own, others)
+}
+
+// withoutMisfits returns a suite without the scenarios that name what its model lacks.
+func (s *Suite) withoutMisfits() *Suite {
+	fitting := *s
+	fitting.Scenarios = slices.DeleteFunc(slices.Clone(s.Scenarios), func(scenario Scenario) bool {
+		_, err := (&Suite{Resolve: s.Resolve, Scenarios: []Scenario{scenario}}).Variant()
+		return err != nil
+	})
+	return &fitting
+}
+
 // variantOf leaves out the scenarios and the objectives that name what the base lacks.
 func (x *Examiner) variantOf(b *Base, head *Variant) (*Variant, error) {
 	today, m := head.Model.Clone().Experiment, b.Model.Clone()
@@ -95,16 +150,11 @@ func (x *Examiner) variantOf(b *Base, head *Variant) (*Variant, error) {
 	if _, err := m.Resolved(); err != nil {
 		m.Experiment = b.Model.Clone().Experiment
 	}
-	alone := Suite{Resolve: func(...model.Setting) (*model.Model, error) { return m, nil }}
-	earlier := alone
-	earlier.Standard = x.Standard
-	for _, scenario := range x.Scenarios {
-		alone.Scenarios = []Scenario{scenario}
-		if _, err := alone.Variant(); err == nil {
-			earlier.Scenarios = append(earlier.Scenarios, scenario)
-		}
+	earlier := Suite{
+		Resolve:  func(...model.Setting) (*model.Model, error) { return m, nil },
+		Standard: x.Standard, Scenarios: x.Scenarios,
 	}
-	v, err := earlier.Variant()
+	v, err := earlier.withoutMisfits().Variant()
 	if err == nil {
 		v.key = "base"
 	}

@@ -24,7 +24,12 @@ type Suite struct {
 	Standard  bool
 	Scenarios []Scenario
 	Waivers   []model.Waiver
+	// Gaps make a test inconclusive, unless they are waived.
+	Gaps []Gap
 }
+
+// A Gap is something that may hurt the real system, and that no scenario can show.
+type Gap struct{ Name, Reason string }
 
 // A Scenario is a change to the model's experiment.
 type Scenario struct {
@@ -58,7 +63,7 @@ func Run(ctx context.Context, s *Suite, base *Base, options Options) (*Summary, 
 	e := v.Resolved.Experiment
 	summary := &Summary{
 		Format: Format, Version: version.String(), Name: e.Meta.Name, Seed: x.Seeds[0], Seeds: len(x.Seeds),
-		Margins: []Margin{}, Warnings: append([]string{}, v.idleWaivers(s.Waivers)...),
+		Margins: []Margin{}, Warnings: append([]string{}, v.idleWaivers(s)...),
 	}
 	x.expect(len(v.Tests)*len(x.Seeds), 0.8)
 	summary.Scenarios, err = x.Judge(ctx, v, v.Tests, x.Seeds)
@@ -66,12 +71,16 @@ func Run(ctx context.Context, s *Suite, base *Base, options Options) (*Summary, 
 	case err != nil:
 	case base != nil:
 		err = x.compare(ctx, v, base, summary)
+		if err == nil && summary.count(Fail) == 0 {
+			err = x.compareAsBefore(ctx, v, base, summary)
+		}
 	case summary.count(Fail) == 0:
 		err = x.measureMargins(ctx, v, summary)
 	}
 	if err == nil {
 		err = x.Explain(ctx, summary.Scenarios)
 	}
+	summary.addGaps(s)
 	summary.Runs, summary.Assumptions, summary.Partial = x.Runs(), x.Assumptions(), err != nil
 	summary.conclude()
 	if errors.Is(err, ErrBudget) {
@@ -83,8 +92,11 @@ func Run(ctx context.Context, s *Suite, base *Base, options Options) (*Summary, 
 	return summary, err
 }
 
-func (v *Variant) idleWaivers(waivers []model.Waiver) (warnings []string) {
-	for _, w := range waivers {
+func (v *Variant) idleWaivers(s *Suite) (warnings []string) {
+	for _, w := range s.Waivers {
+		if slices.ContainsFunc(s.Gaps, func(g Gap) bool { return w.Covers(g.Name) }) {
+			continue
+		}
 		isStep := func(t *Test) bool {
 			return slices.ContainsFunc(t.Experiment.Steps, func(s model.Step) bool { return w.Covers(s.Name) }) ||
 				slices.ContainsFunc(t.Experiment.Faults, func(f model.Fault) bool { return w.Covers(f.Name) })
@@ -106,12 +118,13 @@ func seedsOf(e *model.Experiment, options *Options) []int64 {
 }
 
 // Replay makes the worst run of each of some scenarios in full, on up to jobs cores, and hands what render makes of it
-// to done, one at a time. It leaves out a run that outgrows a limit.
+// to done, one at a time. It leaves out gaps, and a run that outgrows a limit.
 func Replay(
 	ctx context.Context, results []*Result, jobs int,
 	render func(*sim.Result) ([]byte, error), done func(*Result, []byte) error,
 ) error {
 	x := new(Examiner)
+	results = slices.DeleteFunc(slices.Clone(results), func(r *Result) bool { return r.IsGap })
 	return trials.Each(ctx, len(results), jobs, func(ctx context.Context, _, i int) ([]byte, error) {
 		run, err := x.Inspect(ctx, results[i].Test, results[i].Seed)
 		if run == nil {

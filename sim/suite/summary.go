@@ -63,6 +63,8 @@ type Result struct {
 	Faults []model.Fault `json:"faults"`
 	// Why it is inconclusive, or what failed other than an objective.
 	Reason string `json:"reason,omitempty"`
+	// Whether it is no scenario, but something deployed that none can test.
+	IsGap bool `json:"gap,omitempty"`
 	// The reason for which it need not pass, if it is waived.
 	Waived string `json:"waived,omitempty"`
 	// The seeds on which it ran.
@@ -120,6 +122,22 @@ func Failed(results []Result) []Result {
 		}
 	}
 	return found
+}
+
+// addGaps adds a result for each name among a suite's gaps.
+func (s *Summary) addGaps(suite *Suite) {
+	places := map[string]int{}
+	for _, g := range suite.Gaps {
+		if i, isKnown := places[g.Name]; isKnown {
+			s.Scenarios[i].Reason += "; " + g.Reason
+			continue
+		}
+		places[g.Name] = len(s.Scenarios)
+		s.Scenarios = append(s.Scenarios, Result{
+			Name: g.Name, Verdict: Inconclusive, Reason: g.Reason, IsGap: true, Waived: waiverOf(g.Name, suite.Waivers),
+			Faults: []model.Fault{}, Objectives: []verdict.Verdict{},
+		})
+	}
 }
 
 func (s *Summary) count(verdict string) (n int) {

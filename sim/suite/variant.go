@@ -100,11 +100,17 @@ func (v *Variant) index(waivers []model.Waiver) error {
 			return model.Problems{{Message: fmt.Sprintf("there are two scenarios called %q", t.Name)}}
 		}
 		v.named[t.Name] = t
-		if i := slices.IndexFunc(waivers, func(w model.Waiver) bool { return w.Covers(t.Name) }); i >= 0 {
-			t.Waived = waivers[i].Reason
-		}
+		t.Waived = waiverOf(t.Name, waivers)
 	}
 	return nil
+}
+
+// waiverOf returns the reason for which a scenario is waived, or "".
+func waiverOf(name string, waivers []model.Waiver) string {
+	if i := slices.IndexFunc(waivers, func(w model.Waiver) bool { return w.Covers(name) }); i >= 0 {
+		return waivers[i].Reason
+	}
+	return ""
 }
 
 // Test returns the named one, or nil.

@@ -37,8 +37,9 @@ func (c configs) add(n *doc.Node) {
 	}
 }
 
-// hosts returns the host names in the values of a container's *_ADDR variables.
-func (c configs) hosts(namespace string, e *environment) (hosts []string) {
+// container reads the values of a container's *_ADDR variables.
+func (c configs) container(namespace string, e *container) Container {
+	found := Container{Name: e.Name}
 	data := func(name string) *doc.Node {
 		return cmp.Or(c[owner{namespace, name}], c[owner{"", name}], new(doc.Node))
 	}
@@ -59,12 +60,17 @@ func (c configs) hosts(namespace string, e *environment) (hosts []string) {
 	}
 	for _, name := range names {
 		for address := range strings.SplitSeq(withoutUsers(values[name]), ",") {
-			if host := hostOf(address); host != "" && !slices.Contains(hosts, host) {
-				hosts = append(hosts, host)
+			a := parseAddress(address)
+			if a.Host == "" {
+				continue
+			}
+			found.Addresses = append(found.Addresses, a)
+			if !slices.Contains(found.Hosts, a.Host) {
+				found.Hosts = append(found.Hosts, a.Host)
 			}
 		}
 	}
-	return hosts
+	return found
 }
 
 // withoutUsers drops the user and password of each address, a part of which could pass for a host.
@@ -76,17 +82,17 @@ func withoutUsers(addresses string) string {
 	return strings.Join(kept, "")
 }
 
-// hostOf takes "host:port", a URL, or gRPC's "dns:///host:port". The pod's own address gives nothing.
-func hostOf(address string) string {
+// parseAddress takes "host:port", a URL, or gRPC's "dns:///host:port". The pod's own address gives nothing.
+func parseAddress(address string) Address {
 	if _, rest, ok := strings.Cut(address, "://"); ok {
 		address = strings.TrimLeft(rest, "/")
 	}
 	u, err := url.Parse("//" + strings.TrimSpace(address))
 	if err != nil || strings.ContainsAny(u.Host, "=;") { // a setting, as in "cache:6379,password=a"
-		return ""
+		return Address{}
 	}
 	if ip, _ := netip.ParseAddr(u.Hostname()); ip.IsLoopback() || ip.IsUnspecified() || u.Hostname() == "localhost" {
-		return ""
+		return Address{}
 	}
-	return u.Hostname()
+	return Address{u.Hostname(), u.Port()}
 }

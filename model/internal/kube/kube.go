@@ -48,9 +48,13 @@ type Template struct {
 // Container is one container of a pod.
 type Container struct {
 	Name string
-	// Hosts are the host names in the values of its *_ADDR variables.
-	Hosts []string
+	// Hosts are the host names in the values of its *_ADDR variables, and Addresses those values.
+	Hosts     []string
+	Addresses []Address
 }
+
+// An Address is where a container sends calls. Its port may be empty.
+type Address struct{ Host, Port string }
 
 // Workload is a Deployment, a StatefulSet or the like: a set of identical pods.
 type Workload struct {

@@ -82,7 +82,10 @@ func TestManifestsGiveLabelsAndTheMainContainersAddresses(t *testing.T) {
 	c := read(t, manifests)
 	shop := c.Workloads[0]
 	equal(t, shop.Labels, map[string]string{"app": "shop"})
-	equal(t, shop.Containers[0], kube.Container{Name: "server", Hosts: []string{"db", "cart.prod.svc", "pay"}})
+	equal(t, shop.Containers[0], kube.Container{
+		Name: "server", Hosts: []string{"db", "cart.prod.svc", "pay"},
+		Addresses: []kube.Address{{Host: "db", Port: "5432"}, {Host: "cart.prod.svc", Port: "80"}, {Host: "pay"}},
+	})
 }
 
 func TestEachReplicaIsAPodOfItsNamespace(t *testing.T) {

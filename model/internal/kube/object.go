@@ -68,7 +68,7 @@ func IsSidecar(name string) bool { return slices.Contains(sidecars[:], name) }
 func (r *reader) template(meta metadata, spec podSpec) Template {
 	t := Template{Namespace: meta.Namespace, Labels: meta.Labels, Annotations: meta.Annotations, Node: spec.Node}
 	for _, c := range spec.Containers {
-		t.Containers = append(t.Containers, Container{c.Name, r.configs.hosts(meta.Namespace, &c.environment)})
+		t.Containers = append(t.Containers, r.configs.container(meta.Namespace, &c))
 	}
 	rank := func(c Container) int {
 		switch {

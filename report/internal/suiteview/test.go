@@ -47,7 +47,7 @@ func (v testView) title() string { return cmp.Or(v.Name, "Resilience test") }
 
 func (v testView) facts() []string {
 	return []string{
-		text.Plural(len(v.Scenarios), "scenario"),
+		text.Plural(len(v.those(func(r *suite.Result) bool { return !r.IsGap })), "scenario"),
 		text.Plural(v.Seeds, "seed") + " from " + strconv.FormatInt(v.Seed, 10), text.Plural(v.Runs, "run"),
 	}
 }
@@ -63,6 +63,10 @@ func (v testView) counting(verdict string) []*suite.Result {
 // isKnown reports whether a scenario passes only because it is no worse than on the base.
 func isKnown(r *suite.Result) bool { return r.Verdict == suite.Pass && r.Base != nil }
 
+func (v testView) hasGaps() bool {
+	return slices.ContainsFunc(v.counting(suite.Inconclusive), func(r *suite.Result) bool { return r.IsGap })
+}
+
 func names(results []*suite.Result) (all []string) {
 	for _, r := range results {
 		all = append(all, r.Name)
@@ -71,8 +75,8 @@ func names(results []*suite.Result) (all []string) {
 }
 
 func (v testView) verdict() (string, text.Tone) {
-	failed, unsure, passed := len(v.counting(suite.Fail)), len(v.counting(suite.Inconclusive)),
-		len(v.counting(suite.Pass))
+	failed, passed := len(v.counting(suite.Fail)), len(v.counting(suite.Pass))
+	unsure := len(v.those(func(r *suite.Result) bool { return r.Counts(suite.Inconclusive) && !r.IsGap }))
 	of := func(n int) string { return text.Count(n) + " of " + text.Plural(failed+unsure+passed, "scenario") }
 	switch {
 	case failed > 0 && v.Base != "":
@@ -83,6 +87,8 @@ func (v testView) verdict() (string, text.Tone) {
 		return "Fail: " + of(failed) + " missed an objective.", text.Bad
 	case v.Partial:
 		return "Inconclusive: the test was cut short, with " + of(passed) + " passed.", text.Warn
+	case v.hasGaps():
+		return "Inconclusive: the deployed files may do harm that no scenario can show.", text.Warn
 	case len(v.Margins) > 0 && v.Margins[0].IsTight():
 		return "Inconclusive: it passes only while " + marginText(&v.Margins[0]) + ".", text.Warn
 	case unsure > 0:
@@ -186,12 +192,16 @@ func (v testView) waivers() (waivers []string) {
 
 func (v testView) nextStep() string {
 	switch {
+	case v.Verdict == suite.Fail && cmp.Or(v.ranked[0].Base, new(suite.Comparison)).AsBefore:
+		return "Next: undo the change. To accept it, merge the new load, objectives, scenarios or waivers first."
 	case v.Verdict == suite.Fail && v.Base != "":
 		return "Next: undo the change, or run misim cure for another that passes."
 	case v.Verdict == suite.Fail:
 		return "Next: run misim cure for the smallest change that passes, or waive a scenario with a reason."
 	case v.Partial:
 		return "Next: run it again with a larger budget."
+	case v.hasGaps():
+		return "Next: correct the files, or check each point yourself and waive it by its name, with a reason."
 	case len(v.Margins) > 0 && v.Margins[0].IsTight():
 		return "Next: measure " + v.Margins[0].Path + ", and put it into the model."
 	case v.Verdict == suite.Inconclusive:

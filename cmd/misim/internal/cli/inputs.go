@@ -102,10 +102,12 @@ func (in *inputs) read() (*recipe, error) {
 		}
 	}
 	if len(in.deploy) > 0 {
-		files.Deployed, err = deploy.Read(in.deploy)
+		config, err := deploy.Read(in.deploy)
 		if err != nil {
 			return nil, err
 		}
+		r.survey = config.Survey()
+		files.Deployed = r.survey
 	}
 	r.source, err = model.Read(files)
 	return r, err

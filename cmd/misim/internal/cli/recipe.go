@@ -4,12 +4,14 @@ import (
 	"slices"
 
 	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/deploy"
 	"github.com/misim/misim/model/mtl"
 )
 
 // A recipe makes the model that the flags describe, and variants of it, from any goroutine.
 type recipe struct {
 	source   *model.Source
+	survey   *deploy.Survey // nil without --deploy
 	settings []model.Setting
 	io       ioFaults
 	replay   replay

@@ -67,6 +67,10 @@ func (in *suiteInputs) read(command *cobra.Command) (*suite.Suite, error) {
 	if command.Flags().Changed("seed") {
 		in.options.Seed = &in.seed.value
 	}
+	return in.suite(command)
+}
+
+func (in *suiteInputs) suite(command *cobra.Command) (*suite.Suite, error) {
 	s := &suite.Suite{Resolve: in.recipe.resolve, Waivers: in.file.Waive}
 	for _, name := range in.waive {
 		s.Waivers = append(s.Waivers, model.Waiver{Name: name, Reason: "on the command line"})

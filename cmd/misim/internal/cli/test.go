@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -14,6 +15,7 @@ import (
 	"github.com/misim/misim/cmd/misim/internal/results"
 	"github.com/misim/misim/cmd/misim/internal/revision"
 	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/deploy"
 	"github.com/misim/misim/sim/gate"
 	"github.com/misim/misim/sim/suite"
 )
@@ -23,6 +25,8 @@ type testCommand struct {
 	inputs  suiteInputs
 	outputs outputs
 	base    string
+	// deployedOnBase is nil without a base, or if that has no deployed files.
+	deployedOnBase *deploy.Survey
 }
 
 func newTestCommand() *cobra.Command {
@@ -52,6 +56,9 @@ func (t *testCommand) run(command *cobra.Command, _ []string) error {
 		if err != nil {
 			return err
 		}
+	}
+	for _, gap := range t.inputs.recipe.survey.Gaps(t.inputs.model.Architecture, t.deployedOnBase) {
+		s.Gaps = append(s.Gaps, suite.Gap{Name: gap.Name, Reason: gap.Text()})
 	}
 	folder, err := t.inputs.folder(&t.outputs, "test", results.JUnit)
 	if err != nil {
@@ -86,14 +93,14 @@ func (t *testCommand) readBase(command *cobra.Command) (*suite.Base, error) {
 	}
 	home := filepath.Dir(cmp.Or(t.inputs.path, t.inputs.architecture[0]))
 	if info, err := os.Stat(t.base); err == nil && info.IsDir() {
-		return t.baseAt(t.movedTo(t.base, home))
+		return t.baseAt(command, t.movedTo(t.base, home))
 	}
 	old, err := revision.Take(command.Context(), home, t.base)
 	if err != nil {
 		return nil, model.Problems{{Message: "--base: " + err.Error()}}
 	}
 	defer old.Remove()
-	base, err := t.baseAt(old.Path)
+	base, err := t.baseAt(command, old.Path)
 	if problems, ok := errors.AsType[model.Problems](err); ok {
 		for i := range problems {
 			problems[i].File = old.Describe(problems[i].File)
@@ -136,8 +143,8 @@ func exists(path string) bool {
 
 // baseAt reads the model from files that have moved. A suite that has moved too says which they are. Overlays and
 // deployed files that the base does not have yet are left out.
-func (t *testCommand) baseAt(moved func(string) string) (*suite.Base, error) {
-	then, today := t.inputs.inputs, t.inputs.file
+func (t *testCommand) baseAt(command *cobra.Command, moved func(string) string) (*suite.Base, error) {
+	then, today, before := t.inputs.inputs, t.inputs.file, t.inputs
 	then.architecture, then.deploy = nil, nil
 	architecture, deployed := t.inputs.architecture, t.inputs.deploy
 	if t.inputs.path != "" && exists(moved(t.inputs.path)) {
@@ -145,7 +152,7 @@ func (t *testCommand) baseAt(moved func(string) string) (*suite.Base, error) {
 		if err != nil {
 			return nil, err
 		}
-		then.architecture, then.deploy = file.Architecture, file.Deploy
+		then.architecture, then.deploy, before.file = file.Architecture, file.Deploy, file
 		architecture, deployed = architecture[len(today.Architecture):], deployed[len(today.Deploy):]
 		if then.experiment == today.Experiment {
 			then.experiment = file.Experiment
@@ -175,5 +182,34 @@ func (t *testCommand) baseAt(moved func(string) string) (*suite.Base, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &suite.Base{Name: t.base, Model: m, Changes: t.inputs.recipe.source.ChangesFrom(recipe.source)}, nil
+	t.deployedOnBase = recipe.survey
+	base := &suite.Base{Name: t.base, Model: m, Changes: t.inputs.recipe.source.ChangesFrom(recipe.source)}
+	before.experiment, before.scenario = then.experiment, then.scenario
+	base.Before, err = before.reread()
+	if err != nil {
+		warn(command, "the test of "+t.base+" does not fit today's architecture, so only today's test is made")
+	}
+	return base, nil
+}
+
+// reread returns the suite of inputs whose files have been changed. It prints no warnings.
+func (in *suiteInputs) reread() (_ *suite.Suite, err error) {
+	in.recipe, err = in.inputs.read()
+	if err != nil {
+		return nil, err
+	}
+	in.model, err = in.recipe.resolve()
+	if err != nil {
+		return nil, err
+	}
+	if in.model.Experiment == nil {
+		return nil, noExperiment()
+	}
+	silent := new(cobra.Command)
+	silent.SetErr(io.Discard)
+	s, err := in.suite(silent)
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
 }

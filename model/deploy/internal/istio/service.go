@@ -30,6 +30,8 @@ func VirtualService(spec keys.Value, namespace string) *route.Table {
 	for _, rule := range spec.Get("http").Items() {
 		if r := readRoute(rule, namespace); r.To != nil {
 			t.Routes = append(t.Routes, r)
+		} else {
+			t.Unrouted = append(t.Unrouted, r)
 		}
 	}
 	return t
@@ -49,6 +51,7 @@ func readRoute(v keys.Value, namespace string) *route.Route {
 		d := route.Destination{
 			Place: item.Get("weight").Place(), Weight: keys.Float(item.Get("weight").Count()),
 			Hosts: []route.Host{{Name: to.Get("host").Text(), Namespace: namespace}}, Subset: to.Get("subset").Text(),
+			Port: to.Get("port", "number").Text(),
 		}
 		if d.Hosts[0].Name == "" {
 			to.Refuse(`"host" is missing`)

@@ -11,8 +11,17 @@ import (
 
 // Notes gathers warnings, and gives one for each file and topic.
 type Notes struct {
+	// Mentions holds each time that an item was told of.
+	Mentions []Mention
+
 	groups []*group
 	index  map[[2]string]*group
+}
+
+// A Mention is an item at its place.
+type Mention struct {
+	Place *doc.Node
+	Item  string
 }
 
 type group struct {
@@ -22,6 +31,7 @@ type group struct {
 
 // Add tells of an item, which may be "", at a place.
 func (n *Notes) Add(place *doc.Node, topic, item string) {
+	n.Mentions = append(n.Mentions, Mention{place, item})
 	if n.index == nil {
 		n.index = map[[2]string]*group{}
 	}

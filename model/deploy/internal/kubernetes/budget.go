@@ -21,18 +21,21 @@ type requirement struct {
 	values        []string
 }
 
+func readSelector(v keys.Value) (selector []requirement) {
+	if v.IsSet() {
+		selector = []requirement{}
+	}
+	for key, value := range v.Get("matchLabels").Labels() {
+		selector = append(selector, requirement{key, "In", []string{value}})
+	}
+	for _, e := range v.Get("matchExpressions").Items() {
+		selector = append(selector, requirement{e.Get("key").Text(), e.Get("operator").Text(), e.Get("values").Texts()})
+	}
+	return selector
+}
+
 func readBudget(spec keys.Value, o kube.Object) *budget {
-	b, selector := &budget{Object: o, settings: spec.Object()}, spec.Get("selector")
-	if selector.IsSet() {
-		b.selector = []requirement{}
-	}
-	for key, value := range selector.Get("matchLabels").Labels() {
-		b.selector = append(b.selector, requirement{key, "In", []string{value}})
-	}
-	for _, e := range selector.Get("matchExpressions").Items() {
-		r := requirement{e.Get("key").Text(), e.Get("operator").Text(), e.Get("values").Texts()}
-		b.selector = append(b.selector, r)
-	}
+	b := &budget{Object: o, settings: spec.Object(), selector: readSelector(spec.Get("selector"))}
 	keys.Put(b.settings, "minAvailable", portion(spec.Get("minAvailable")))
 	keys.Put(b.settings, "maxUnavailable", portion(spec.Get("maxUnavailable")))
 	if b.settings.Items == nil {
@@ -45,6 +48,10 @@ func readBudget(spec keys.Value, o kube.Object) *budget {
 }
 
 func (b *budget) selects(namespace string, labels map[string]string) bool {
+	return b.selector != nil && kube.SameNamespace(b.Namespace, namespace) && matches(b.selector, labels)
+}
+
+func matches(selector []requirement, labels map[string]string) bool {
 	isBroken := func(r requirement) bool {
 		value, holds := labels[r.key]
 		if r.operator == "In" || r.operator == "NotIn" {
@@ -52,7 +59,7 @@ func (b *budget) selects(namespace string, labels map[string]string) bool {
 		}
 		return holds == (r.operator == "NotIn" || r.operator == "DoesNotExist")
 	}
-	return b.selector != nil && kube.SameNamespace(b.Namespace, namespace) && !slices.ContainsFunc(b.selector, isBroken)
+	return !slices.ContainsFunc(selector, isBroken)
 }
 
 func (l *laying) layBudget(namespace string, labels map[string]string) {

@@ -33,16 +33,23 @@ func (r *resources) addContainer(container keys.Value, isMain bool) {
 	if limit != nil && keys.Float(own.cores) > keys.Float(limit) {
 		requests.Get("cpu").Refuse("Kubernetes refuses a request above the limit")
 	}
+	bytes := keys.Positive(limits.Get("memory").Quantity())
+	if bytes != nil && keys.Float(requests.Get("memory").Quantity()) > keys.Float(bytes) {
+		requests.Get("memory").Refuse("Kubernetes refuses a request above the limit")
+	}
 	if !isMain {
 		limits.Unread()
 		r.requests = append(r.requests, own)
 		return
 	}
 	r.limit, r.requests = limit, slices.Insert(r.requests, 0, own)
-	if bytes := keys.Positive(limits.Get("memory").Quantity()); bytes != nil {
+	if bytes != nil {
 		r.memory = keys.NumberAt(bytes, keys.Float(bytes)/doc.Mebibyte)
 	}
 }
+
+// Memory returns the main container's limit in megabytes, or nil.
+func (w *Workload) Memory() *doc.Node { return w.memory }
 
 // addInjected adds the request of a sidecar that Istio will put into the pod.
 func (w *Workload) addInjected(annotations keys.Value) {

@@ -19,6 +19,7 @@ type Service struct {
 	IsHeadless bool
 	// Protocol is the highest that one of its ports declares.
 	Protocol route.Protocol
+	Ports    []Port
 	// Callers is the policy that it gives the calls which go through it, or nil.
 	Callers *doc.Node
 	// Selected are the workloads that it sends calls to.
@@ -35,6 +36,8 @@ func readService(v keys.Value, o kube.Object) *Service {
 	}
 	for _, port := range spec.Get("ports").Items() {
 		port.Skip()
+		number := port.Get("port").Text()
+		s.Ports = append(s.Ports, Port{port.Place(), number, cmp.Or(port.Get("targetPort").Text(), number)})
 		s.Protocol = max(s.Protocol, protocolOf(cmp.Or(port.Get("appProtocol").Text(), port.Get("name").Text())))
 	}
 	for _, key := range []string{"internalTrafficPolicy", "externalTrafficPolicy"} {

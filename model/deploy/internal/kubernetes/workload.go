@@ -18,12 +18,15 @@ type Workload struct {
 	Sidecar *doc.Node
 	// OptsOut says that they refuse one.
 	OptsOut bool
+	// Handlers are what the probes ask.
+	Handlers []Handler
 
 	// settings holds the keys of a service that follow from the workload alone.
 	settings *doc.Node
 	replicas *doc.Node
 	resources
 	probes    []probe
+	ports     []string // the numbers and the names that the containers declare
 	placement placement
 }
 
@@ -36,6 +39,9 @@ func (m *Manifests) readWorkload(r *keys.Reader, source *kube.Workload) *Workloa
 		noteAnnotations(r, source.Object, template.Node().Get("metadata"))
 		spec.Skip("selector", "revisionHistoryLimit", "progressDeadlineSeconds", "serviceName", "volumeClaimTemplates",
 			"persistentVolumeClaimRetentionPolicy", "podManagementPolicy", "ordinals")
+		if selector := spec.Get("selector"); !matches(readSelector(selector), w.Labels) {
+			selector.Refuse("Kubernetes refuses a selector that does not match the labels of the template")
+		}
 		keys.Put(w.settings, "strategy", readStrategy(spec, source.Kind))
 	}
 	template.Skip("metadata")
@@ -84,6 +90,7 @@ func (w *Workload) readContainers(pod keys.Value) {
 		c.Skip("name", "image", "imagePullPolicy", "ports", "command", "args", "env", "envFrom", "volumeMounts",
 			"securityContext", "workingDir", "terminationMessagePath", "terminationMessagePolicy", "stdin", "tty")
 		w.addContainer(c, i == main)
+		w.addPorts(c)
 		for _, variable := range c.Get("env").Items() {
 			if name := variable.Node().Get("name").String(); bearing().MatchString(name) {
 				variable.NoteAs("environment variables are not read", name)
@@ -91,7 +98,7 @@ func (w *Workload) readContainers(pod keys.Value) {
 		}
 	}
 	if main >= 0 {
-		w.probes = readProbes(containers[main])
+		w.probes, w.Handlers = readProbes(containers[main]), readHandlers(containers[main])
 		keys.Put(w.settings, "preStop", readPreStop(containers[main].Get("lifecycle", "preStop")))
 	}
 }

@@ -33,6 +33,8 @@ type Table struct {
 	// Owner is the service that has that proxy, or "".
 	Owner  string
 	Routes []*Route
+	// Unrouted are the rules that send a call to no service, such as redirects.
+	Unrouted []*Route
 }
 
 // A Route is one rule.
@@ -53,6 +55,8 @@ type Destination struct {
 	// Hosts are the names that it may go by, the likeliest first.
 	Hosts  []Host
 	Subset string
+	// Port is that of the host's Service, or "".
+	Port   string
 	Weight float64
 	// Upstream is nil where other objects describe it.
 	Upstream *Upstream
