@@ -67,6 +67,7 @@ func (p *planner) planService(s *model.Service, rate float64) {
 	lost.Duration = new(*timeToMeet(s.TimeToReady(), rate) - s.TimeToReady())
 	slow.On, slow.Delay = model.OnAnswers, model.Distribution{Mean: model.Amount{Value: slowness}}
 	p.rideThrough(s.Name+": instance lost", lost, *lost.Duration+s.TimeToReady())
+	p.planScaledIn(s, lost)
 	p.rideThrough(s.Name+": instance hung", one(model.PauseFault), 0)
 	p.rideThrough(s.Name+": instance slow", slow, 0)
 	p.rideThrough(s.Name+": instance failing", one(model.ErrorsFault), 0)
@@ -79,6 +80,26 @@ func (p *planner) planService(s *model.Service, rate float64) {
 	if slices.ContainsFunc(s.Operations, func(o model.Operation) bool { return o.Cache != nil }) {
 		p.recoverFrom(s.Name+": cache emptied",
 			model.Fault{Kind: model.KillFault, Service: s.Name, Duration: new(model.Duration)})
+	}
+}
+
+// planScaledIn loses an instance once an autoscaler has had the time to remove those that the load does not need. A
+// cluster spends its days at that size, and the other scenarios are over before it is reached.
+func (p *planner) planScaledIn(s *model.Service, lost model.Fault) {
+	a := s.Autoscaler
+	if a == nil || a.Min >= *s.Instances || a.ToZero != nil {
+		return
+	}
+	hold, interval := cmp.Or(a.Hold, new(300*second)), *cmp.Or(a.Interval, new(15*second)) // as in Kubernetes
+	if a.Behavior != nil && a.Behavior.ScaleDown != nil {
+		hold = cmp.Or(a.Behavior.ScaleDown.Window, hold)
+	}
+	later := *p
+	later.start = p.calm.Peak(max(a.Start+*hold+3*interval, p.calm.Meta.Warmup)+lead, faultTime)
+	end := later.start + faultTime
+	if p.calm.Lasting(end).Requests(later.start, end, func(*model.Generator) bool { return true }) > 0 {
+		later.rideThrough(s.Name+": instance lost after scale-in", lost, *lost.Duration+s.TimeToReady())
+		p.tests = later.tests
 	}
 }
 

@@ -88,6 +88,17 @@ func TestASoundSystemPassesAndEachWeaknessFailsItsOwnScenarios(t *testing.T) {
 	}
 }
 
+// Kubernetes shrinks a service that uses 0.06 cores to its minimum within some five minutes.
+func TestAnAutoscalersMinimumMustSurviveTheLossOfAnInstance(t *testing.T) {
+	source := suitetest.Source(t, sound, load)
+	for least, want := range map[string][]string{"1": {"api: instance lost after scale-in"}, "2": nil} {
+		s := suitetest.Test(t, suitetest.Standard(source, set("api.autoscaler.min="+least)...), nil, suite.Options{})
+		if got := named(s, suite.Fail); !slices.Equal(got, want) || (s.Verdict == suite.Pass) != (want == nil) {
+			t.Errorf("at least %s: %s, failing %q, want %q", least, s.Verdict, got, want)
+		}
+	}
+}
+
 func TestAFaultWeighsTheSameHoweverLongTheExperimentIsAndComesAtItsPeak(t *testing.T) {
 	// A third of the calls fail for 20 of the 60 s.
 	for _, setting := range []string{"duration=60", "duration=3000"} {
