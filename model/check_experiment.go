@@ -86,7 +86,7 @@ func (n *names) checkObjective(at spot, o *Objective, entries map[Target]bool) {
 	if o.Window != nil && (o.Metric == Recovery || o.IsOfQueues()) {
 		at.key("window").refuse(o.Metric + " is not measured in windows")
 	}
-	if (o.From != nil || o.To != nil) && (o.Metric == Recovery || o.Metric == Drain) {
+	if (o.From != nil || o.To != nil) && o.IsCountedFromFaults() {
 		at.refuse(o.Metric + ` is counted from each fault and takes no "from" or "to"`)
 	}
 	if o.Operation == "" {

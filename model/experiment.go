@@ -267,6 +267,9 @@ func (o *Objective) Scope() string {
 // IsOfTime reports whether the metric is one of response time.
 func (o *Objective) IsOfTime() bool { return o.Metric == Mean || Quantile(o.Metric) > 0 }
 
+// IsCountedFromFaults reports whether the metric is a time after each fault, and not one of a stretch of the run.
+func (o *Objective) IsCountedFromFaults() bool { return o.Metric == Recovery || o.Metric == Drain }
+
 // IsOfQueues reports whether the metric is one of durable queues, not of requests.
 func (o *Objective) IsOfQueues() bool {
 	return o.Metric == Backlog || o.Metric == Age || o.Metric == Drain || o.Metric == Dead

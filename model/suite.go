@@ -129,13 +129,9 @@ func ReadSuite(file File) (*Suite, error) {
 	}
 	locate(append(pointersTo(s.Architecture), &s.Experiment)...)
 	for i, deployed := range s.Deploy {
-		service, path, hasService := strings.Cut(deployed, "=")
-		if !hasService || strings.ContainsAny(service, `/\`) { // such as k8s/env=prod
-			locate(&s.Deploy[i])
-			continue
-		}
+		prefix, path := SplitDeployed(deployed)
 		locate(&path)
-		s.Deploy[i] = service + "=" + path
+		s.Deploy[i] = prefix + path
 	}
 	for i := range s.Scenarios {
 		scenario := &s.Scenarios[i]
@@ -191,4 +187,13 @@ func (s *Scenario) ApplyTo(m *Model) error {
 	trial, log := Resolved{Architecture: doc.Copy(m.Architecture), Experiment: doc.Copy(e)}, &doc.Log{Root: s.written}
 	trial.complete(new(doc.Log), log)
 	return log.Errors.Err()
+}
+
+// SplitDeployed splits "[SERVICE=]PATH" after its "=". What holds a folder, as in k8s/env=prod, is no service.
+func SplitDeployed(argument string) (prefix, path string) {
+	i := strings.Index(argument, "=") + 1
+	if strings.ContainsAny(argument[:i], `/\`) {
+		return "", argument
+	}
+	return argument[:i], argument[i:]
 }

@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/misim/misim/internal/corpus"
 	"github.com/misim/misim/internal/property"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim"
@@ -21,7 +22,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	if flag.Set("rapid.checks", "300") != nil { // a default, which the command line can override
+	if corpus.InCI() && flag.Set("rapid.checks", "300") != nil { // three times the default; the command line can override it
 		os.Exit(2)
 	}
 	m.Run()

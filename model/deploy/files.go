@@ -23,11 +23,11 @@ func parseArgument(root, text string) argument {
 		}
 		return filepath.Join(root, path)
 	}
-	owner, path, hasOwner := strings.Cut(text, "=")
-	if !hasOwner || strings.ContainsAny(owner, `/\`) || exists(within(text)) {
+	prefix, path := model.SplitDeployed(text)
+	if exists(within(text)) {
 		return argument{path: within(text)}
 	}
-	return argument{owner, within(path)}
+	return argument{strings.TrimSuffix(prefix, "="), within(path)}
 }
 
 func exists(path string) bool {

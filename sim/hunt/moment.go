@@ -105,7 +105,7 @@ func (h *hunter) calibrate(ctx context.Context, m *moment, s *Summary) error {
 func (h *hunter) runUnharmed(ctx context.Context, m *moment) ([]bool, error) {
 	e, missed := m.experiment, make([]bool, len(m.views))
 	var faults []model.Fault
-	if slices.ContainsFunc(e.Objectives, isCountedFromFaults) {
+	if slices.ContainsFunc(e.Objectives, func(o model.Objective) bool { return o.IsCountedFromFaults() }) {
 		faults = []model.Fault{negligible(m.start, h.Duration)}
 	}
 	isAsWritten := h.calm.Meta.Duration <= h.narrowest() && len(e.Objectives) == len(h.calm.Objectives)
@@ -122,7 +122,7 @@ func (h *hunter) runUnharmed(ctx context.Context, m *moment) ([]bool, error) {
 		misses := func(run *sim.Summary) bool { return run == nil || !run.Objectives[i].Met }
 		n := len(slices.DeleteFunc(slices.Clone(runs), func(run *sim.Summary) bool { return !misses(run) }))
 		// A wider window mends bad luck in a share of requests, but not in a recovery.
-		missed[i] = misses(runs[0]) || n > len(runs)/2 || n > 0 && !isCountedFromFaults(o)
+		missed[i] = misses(runs[0]) || n > len(runs)/2 || n > 0 && !o.IsCountedFromFaults()
 	}
 	if !slices.Contains(missed, true) && !m.baseline.Passed() { // a probe, which has no window of its own
 		missed = slices.Repeat([]bool{true}, len(missed))

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/misim/misim/model"
+	"github.com/misim/misim/sim/verdict"
 )
 
 const (
@@ -13,7 +14,7 @@ const (
 	// A window holds this much time before the faults and after their end, and is a minute long at least.
 	beforeFaults, afterFaults = 10 * second, 40 * second
 	// recoveryHold is how long a system must be well before it counts as recovered.
-	recoveryHold = 10 * second
+	recoveryHold = model.Duration(verdict.Hold)
 )
 
 // judgedBy returns the time that an objective judges, as it is written.
@@ -26,10 +27,6 @@ func judgedBy(o *model.Objective, e *model.Experiment) span {
 		judged.to = min(judged.to, *o.To)
 	}
 	return judged
-}
-
-func isCountedFromFaults(o model.Objective) bool {
-	return o.Metric == model.Recovery || o.Metric == model.Drain
 }
 
 // isDiluted reports whether an objective weighs a fault the less, the longer the run is.
@@ -85,7 +82,7 @@ func (h *hunter) experimentAround(start model.Duration, views []view) *model.Exp
 		switch window := windowAround(start, v.width, judged); {
 		case isDiluted(o) && window != judged:
 			o.From, o.To = &window.from, &window.to
-		case duration > h.calm.Meta.Duration && !isCountedFromFaults(o):
+		case duration > h.calm.Meta.Duration && !o.IsCountedFromFaults():
 			o.To = &judged.to
 		}
 		e.Objectives = append(e.Objectives, o)
@@ -100,7 +97,7 @@ func (h *hunter) timeNeeded(start model.Duration, v view) model.Duration {
 	judged := judgedBy(o, h.calm)
 	least := max(windowAround(start, v.width, span{0, whole}).to, windowAround(start, v.width, judged).to)
 	switch {
-	case isCountedFromFaults(*o):
+	case o.IsCountedFromFaults():
 		bound := whole.Seconds()
 		if o.Max != nil {
 			bound = min(bound, float64(*o.Max))

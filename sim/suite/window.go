@@ -18,10 +18,6 @@ const (
 	usualRecovery = 60
 )
 
-func isCountedFromFaults(o *model.Objective) bool {
-	return o.Metric == model.Recovery || o.Metric == model.Drain
-}
-
 // rideThrough adds a scenario in which all objectives must hold. The fault is felt for its duration, or for longer.
 func (p *planner) rideThrough(name string, f model.Fault, felt model.Duration) *Test {
 	if f.Duration != nil {
@@ -31,7 +27,7 @@ func (p *planner) rideThrough(name string, f model.Fault, felt model.Duration) *
 	to := max(p.start+felt+aftermath, from+shortestWindow)
 	var objectives []model.Objective
 	for _, o := range p.calm.Objectives {
-		if !isCountedFromFaults(&o) {
+		if !o.IsCountedFromFaults() {
 			o.From, o.To = &from, nil
 		}
 		objectives = append(objectives, o)
@@ -42,7 +38,7 @@ func (p *planner) rideThrough(name string, f model.Fault, felt model.Duration) *
 // recoverFrom adds a scenario in which users may be hurt, but not for long.
 func (p *planner) recoverFrom(name string, f model.Fault) {
 	objectives := slices.DeleteFunc(slices.Clone(p.calm.Objectives), func(o model.Objective) bool {
-		return !isCountedFromFaults(&o)
+		return !o.IsCountedFromFaults()
 	})
 	if !slices.ContainsFunc(objectives, func(o model.Objective) bool { return o.Metric == model.Recovery }) {
 		objectives = append(objectives,
@@ -89,7 +85,7 @@ func lengthened(e, load *model.Experiment, settled model.Duration) *model.Experi
 	const margin, longest = 5 * second, 3600
 	end := e.Meta.Duration
 	for i := range e.Objectives {
-		if o := &e.Objectives[i]; isCountedFromFaults(o) && o.Max != nil && len(e.Faults) > 0 {
+		if o := &e.Objectives[i]; o.IsCountedFromFaults() && o.Max != nil && len(e.Faults) > 0 {
 			end = max(end, settled+model.Seconds(min(float64(*o.Max), longest))+model.Duration(verdict.Hold)+margin)
 		}
 	}
@@ -99,7 +95,7 @@ func lengthened(e, load *model.Experiment, settled model.Duration) *model.Experi
 	longer := load.Lasting(end)
 	longer.Faults, longer.Objectives = e.Faults, slices.Clone(e.Objectives)
 	for i := range longer.Objectives {
-		if o := &longer.Objectives[i]; !isCountedFromFaults(o) && o.To == nil {
+		if o := &longer.Objectives[i]; !o.IsCountedFromFaults() && o.To == nil {
 			o.To = new(e.Meta.Duration)
 		}
 	}

@@ -26,7 +26,7 @@ func valueText(o *verdict.Verdict) string {
 	switch {
 	case o.Value != nil:
 		return view.MetricFormat(o.Metric)(*o.Value)
-	case o.Metric == model.Recovery || o.Metric == model.Drain:
+	case o.IsCountedFromFaults():
 		return "never"
 	}
 	return "no value"

@@ -63,7 +63,7 @@ func checkAsAnEditor(t *testing.T, file string) {
 func TestAnEditorFindsTheSchemaOfEachModelFileThatMisimWrites(t *testing.T) {
 	folder := t.TempDir()
 	quietly(t, folder, "init", ".")
-	foreign := regexp.MustCompile(`^flink/|/(traces\.json|workflow\.yaml)$`)
+	foreign := regexp.MustCompile(`^flink/|/k8s/|/(traces\.json|workflow\.yaml)$`)
 	err := fs.WalkDir(examples.FS, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !foreign.MatchString(name) {
 			checkAsAnEditor(t, filepath.Join(folder, name))

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -57,6 +56,10 @@ func (t *testCommand) run(command *cobra.Command, _ []string) error {
 			return err
 		}
 	}
+	if base != nil && base.Before == nil {
+		s.Gaps = append(s.Gaps, suite.Gap{Name: "changed: test", Reason: "the test of " + t.base +
+			" does not fit today's architecture, so nothing shows that today's test is as hard"})
+	}
 	for _, gap := range t.inputs.recipe.survey.Gaps(t.inputs.model.Architecture, t.deployedOnBase) {
 		s.Gaps = append(s.Gaps, suite.Gap{Name: gap.Name, Reason: gap.Text()})
 	}
@@ -93,14 +96,14 @@ func (t *testCommand) readBase(command *cobra.Command) (*suite.Base, error) {
 	}
 	home := filepath.Dir(cmp.Or(t.inputs.path, t.inputs.architecture[0]))
 	if info, err := os.Stat(t.base); err == nil && info.IsDir() {
-		return t.baseAt(command, t.movedTo(t.base, home))
+		return t.baseAt(t.movedTo(t.base, home))
 	}
 	old, err := revision.Take(command.Context(), home, t.base)
 	if err != nil {
 		return nil, model.Problems{{Message: "--base: " + err.Error()}}
 	}
 	defer old.Remove()
-	base, err := t.baseAt(command, old.Path)
+	base, err := t.baseAt(old.Path)
 	if problems, ok := errors.AsType[model.Problems](err); ok {
 		for i := range problems {
 			problems[i].File = old.Describe(problems[i].File)
@@ -143,7 +146,7 @@ func exists(path string) bool {
 
 // baseAt reads the model from files that have moved. A suite that has moved too says which they are. Overlays and
 // deployed files that the base does not have yet are left out.
-func (t *testCommand) baseAt(command *cobra.Command, moved func(string) string) (*suite.Base, error) {
+func (t *testCommand) baseAt(moved func(string) string) (*suite.Base, error) {
 	then, today, before := t.inputs.inputs, t.inputs.file, t.inputs
 	then.architecture, then.deploy = nil, nil
 	architecture, deployed := t.inputs.architecture, t.inputs.deploy
@@ -164,8 +167,12 @@ func (t *testCommand) baseAt(command *cobra.Command, moved func(string) string) 
 		}
 	}
 	for _, argument := range deployed {
-		if path := argument[strings.Index(argument, "=")+1:]; exists(moved(path)) {
-			then.deploy = append(then.deploy, strings.TrimSuffix(argument, path)+moved(path))
+		prefix, path := model.SplitDeployed(argument)
+		if exists(argument) {
+			prefix, path = "", argument
+		}
+		if exists(moved(path)) {
+			then.deploy = append(then.deploy, prefix+moved(path))
 		}
 	}
 	for _, path := range []*string{&then.experiment, &then.scenario} {
@@ -185,10 +192,7 @@ func (t *testCommand) baseAt(command *cobra.Command, moved func(string) string) 
 	t.deployedOnBase = recipe.survey
 	base := &suite.Base{Name: t.base, Model: m, Changes: t.inputs.recipe.source.ChangesFrom(recipe.source)}
 	before.experiment, before.scenario = then.experiment, then.scenario
-	base.Before, err = before.reread()
-	if err != nil {
-		warn(command, "the test of "+t.base+" does not fit today's architecture, so only today's test is made")
-	}
+	base.Before, _ = before.reread() // one that does not fit is a gap
 	return base, nil
 }
 
