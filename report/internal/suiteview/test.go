@@ -88,7 +88,7 @@ func (v testView) verdict() (string, text.Tone) {
 	case v.Partial:
 		return "Inconclusive: the test was cut short, with " + of(passed) + " passed.", text.Warn
 	case v.hasGaps():
-		return "Inconclusive: the deployed files may do harm that no scenario can show.", text.Warn
+		return "Inconclusive: these files may do harm that no scenario can show.", text.Warn
 	case len(v.Margins) > 0 && v.Margins[0].IsTight():
 		return "Inconclusive: it passes only while " + marginText(&v.Margins[0]) + ".", text.Warn
 	case unsure > 0:

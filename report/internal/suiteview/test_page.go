@@ -40,8 +40,13 @@ func (v testView) Page() *page.Page {
 }
 
 func (v testView) tiles() page.Tiles {
+	gaps := len(v.those(func(r *suite.Result) bool { return r.IsGap }))
+	all := "of " + text.Plural(len(v.Scenarios)-gaps, "scenario")
+	if gaps > 0 {
+		all += " and " + text.Plural(gaps, "gap")
+	}
 	tile := func(label string, n int, tone text.Tone) page.Tile {
-		t := page.Tile{Label: label, Value: text.Count(n), Detail: "of " + text.Plural(len(v.Scenarios), "scenario")}
+		t := page.Tile{Label: label, Value: text.Count(n), Detail: all}
 		if n > 0 {
 			t.Tone = tone
 		}
@@ -129,7 +134,11 @@ func scenarioTable(results []*suite.Result, reports map[string]string) text.Tabl
 			}
 		}
 		note := text.Word(cmp.Or(r.Waived, r.Reason)).Toned(text.Muted)
-		t.Add(append(row, text.Figure(r.Hurt, text.Percent), note)...)
+		hurt := r.Hurt
+		if r.IsGap {
+			hurt = math.NaN()
+		}
+		t.Add(append(row, text.Figure(hurt, text.Percent), note)...)
 	}
 	t.Head = append(t.Head, "Hurt", "Note")
 	t.DropBlank("Note")
