@@ -46,8 +46,8 @@ func BenchmarkEngine(b *testing.B) {
 	large, spread := layers("")
 	largeWithPolicies, _ := layers(policies)
 	for _, c := range [][4]string{
-		{"large", large, "25", spread},
-		{"large-with-policies", largeWithPolicies, "6", spread},
+		{"large", large, "12", spread},
+		{"large-with-policies", largeWithPolicies, "4", spread},
 		{"plain", tree("", "balancer: least-outstanding,", "1"), "40000", even},
 		{"policies", tree(policies, "", exponential), "4000", poisson},
 		{"platform", tree("policy: {timeout: 1}", "cores: 2, cpu: {limit: 1}, probes: {readiness: {}, liveness: {}},", exponential), "1500", poisson},
