@@ -34,6 +34,8 @@ type Aftermath struct {
 	Seconds float64
 	After   verdict.Slot
 	Calm    verdict.Calm
+	// Lasting is another fault, if one was still in force and may share the blame.
+	Lasting *int
 }
 
 // Collapse says that the system did not recover, though it had the time and nothing was on the mend.

@@ -40,5 +40,8 @@ func (t teller) aftermath(e *finding.Aftermath) string {
 		state = fmt.Sprintf("%s took %s on average", requests, text.Seconds(e.After.Mean()))
 		usual = text.Seconds(e.Calm.Mean)
 	}
+	if e.Lasting != nil {
+		state = "with the " + t.run.Faults[*e.Lasting].Text + " still in force, " + state
+	}
 	return state + when(e.Calm.Requests > 0, ", against "+usual+" without faults")
 }

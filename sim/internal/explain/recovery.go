@@ -7,6 +7,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim/finding"
 	"github.com/misim/misim/sim/record"
 	"github.com/misim/misim/sim/verdict"
@@ -27,7 +28,7 @@ func (q *inquiry) recoveries() {
 		}
 		back := f.Settled() + time.Duration(*seconds*1e9)
 		// A recovery that another fault interrupts is that one's story.
-		next, _ := slices.BinarySearch(starts, f.Settled()+1)
+		next, _ := slices.BinarySearch(starts, max(f.Settled(), f.Start+1))
 		interrupted := next < len(starts) && starts[next] < back
 		if !interrupted && q.showsHarm(f.Start, max(min(endOf(f), q.End), f.Start+q.judged.Timeline.Step, back)) {
 			harmful = append(harmful, i)
@@ -86,11 +87,12 @@ func (q *inquiry) collapse() {
 	if last < 0 {
 		return
 	}
-	f, entry := &q.Faults[last], q.judged.Entry(q.judged.Recoveries[last].Entry)
+	blamed, lasting := q.blame(last)
+	f, entry := &q.Faults[blamed], q.judged.Entry(q.judged.Recoveries[last].Entry)
 	t, settled := entry.Timeline, f.Settled()
 	aftermath := finding.Aftermath{
-		Settling: q.settling(last), Entry: entry.Name, Seconds: record.Seconds(q.End - settled),
-		After: t.Between(settled, q.End), Calm: entry.Calm,
+		Settling: q.settling(blamed), Entry: entry.Name, Seconds: record.Seconds(q.End - settled),
+		After: t.Between(settled, q.End), Calm: entry.Calm, Lasting: lasting,
 	}
 	// The end was good if more requests in a row were than luck would give.
 	calm := t.UnhurtSince(q.End)
@@ -99,12 +101,56 @@ func (q *inquiry) collapse() {
 	case aftermath.After.Usual() == aftermath.After.Requests():
 	case tail.Slow == 0 && math.Pow(before, float64(tail.Good)) < 0.001:
 		q.addAt(record.Seconds(calm), f.Service, finding.BriefCalm{Settling: aftermath.Settling})
-	case q.End-settled < longEnough || q.isMending(t, f):
+	case q.End-settled < longEnough || q.isMending(t, &q.Faults[last]):
 		q.addAt(aftermath.At, f.Service, finding.Unrecovered{Aftermath: aftermath})
 	default:
 		q.addAt(aftermath.At, f.Service, finding.Collapse{Aftermath: aftermath})
 	}
 }
+
+// blame returns the fault that explains why an entry did not come back after the last one. If that has ended, the cause
+// may be one that has not. It is blamed if things had been as bad under it alone, and left out if they had been well.
+// Otherwise the run cannot tell the two apart, and it is returned as lasting.
+func (q *inquiry) blame(last int) (blamed int, lasting *int) {
+	const margin = 0.05
+	if q.Faults[last].End == nil {
+		return last, nil
+	}
+	entry := q.judged.Entry(q.judged.Recoveries[last].Entry)
+	after := entry.Timeline.Between(q.Faults[last].Settled(), q.End)
+	for i := range q.Faults {
+		f := &q.Faults[i]
+		lasts := f.End == nil && f.Idle == record.Acted && f.Kind != model.StartFault
+		if !lasts || q.judged.Recoveries[i].Seconds != nil {
+			continue
+		}
+		alone := entry.Timeline.Between(f.Start, q.aloneUntil(f))
+		chance := 3 * math.Sqrt(0.25/float64(alone.Requests())+0.25/float64(after.Requests()))
+		switch {
+		case alone.Requests() == 0:
+			lasting = &i
+		case usualShare(alone) >= entry.Calm.Success-margin:
+		case usualShare(after) >= usualShare(alone)-min(chance, 2*margin):
+			return i, nil
+		default:
+			lasting = &i
+		}
+	}
+	return last, lasting
+}
+
+// aloneUntil returns when a fault without an end was first joined by one that has an end.
+func (q *inquiry) aloneUntil(f *record.Disturbance) time.Duration {
+	until := q.End
+	for i := range q.Faults {
+		if other := &q.Faults[i]; other.Idle == record.Acted && other.End != nil && *other.End >= f.Start {
+			until = min(until, max(other.Start, f.Start))
+		}
+	}
+	return until
+}
+
+func usualShare(s verdict.Slot) float64 { return float64(s.Usual()) / float64(s.Requests()) }
 
 // isMending reports whether things were getting better as the run ended: instances were on their way, the open calls
 // were becoming fewer, or clearly more requests were good in the last third of the time since a fault than before.
