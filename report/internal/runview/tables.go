@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/misim/misim/internal/text"
+	"github.com/misim/misim/model"
 	"github.com/misim/misim/report/internal/view"
 	"github.com/misim/misim/sim"
 	"github.com/misim/misim/sim/record"
@@ -197,8 +198,11 @@ func faultTable(faults []sim.Fault) text.Table {
 		if f.NoEffect != "" {
 			recovery, note = text.Figure(math.NaN(), text.Seconds), text.Word("no effect: "+f.NoEffect).Toned(text.Warn)
 		}
-		t.Add(text.Word(f.Text), text.Word(f.Name), text.Figure(f.Time, text.Moment), length, text.Whole(f.Instances),
-			recovery, note)
+		instances := text.Whole(f.Instances)
+		if f.Kind == model.LoadFault { // it acts on generators
+			instances = text.Figure(math.NaN(), text.Number)
+		}
+		t.Add(text.Word(f.Text), text.Word(f.Name), text.Figure(f.Time, text.Moment), length, instances, recovery, note)
 	}
 	t.DropBlank("Name", "Instances", "Note")
 	return t
