@@ -31,6 +31,10 @@ func execute(stdout io.Writer) int {
 	})
 	root := NewRoot()
 	root.SetOut(stdout)
+	command, args, _ := root.Find(os.Args[1:]) // what it cannot find is told below
+	if err := refuseOneDash(command, args); err != nil {
+		return printError(command, err)
+	}
 	command, err := root.ExecuteContextC(ctx)
 	return printError(command, err)
 }

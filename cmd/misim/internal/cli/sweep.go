@@ -66,6 +66,7 @@ func newSweepCommand() *cobra.Command {
 	s.seed.add(flags)
 	addJobs(flags, &s.jobs)
 	s.outputs.add(flags)
+	addCompatFlags(flags)
 	command.AddCommand(newMergeCommand())
 	return command
 }
@@ -73,7 +74,8 @@ func newSweepCommand() *cobra.Command {
 // repeat is misim --runs: a sweep with one point.
 func (r *runCommand) repeat(command *cobra.Command) error {
 	if len(r.outputs.figures) > 0 || r.raw {
-		return usageError("--raw and --figures describe a single run, and cannot go with --runs")
+		return usageError("--raw and --figures describe a single run, and cannot go with --runs; " +
+			"repeat one of the runs with --seed N")
 	}
 	s := sweepCommand{
 		inputs: r.inputs, outputs: r.outputs, seed: r.seed, jobs: r.jobs, design: model.Sweep{Runs: r.runs},

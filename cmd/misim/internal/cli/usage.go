@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -20,6 +21,9 @@ func explainFlag(command *cobra.Command, err error) error {
 		return fmt.Errorf("--%s: %w", flag.Name, cause)
 	}
 	if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && unknown.GetSpecifiedShortnames() == "" {
+		if unknown.GetSpecifiedName() == "raw" {
+			return fmt.Errorf("%w; only a single run writes raw files: misim -a FILE -e FILE --raw", err)
+		}
 		flags := new(cobra.Command) // cobra suggests only commands, so the flags pose as some
 		command.Flags().VisitAll(func(flag *pflag.Flag) {
 			nothing := func(*cobra.Command, []string) {}
@@ -30,6 +34,21 @@ func explainFlag(command *cobra.Command, err error) error {
 		}
 	}
 	return err
+}
+
+// refuseOneDash refuses a long flag with one dash, as Java programs take them.
+// It would be read as a short flag and its value: -open as the folder "pen".
+func refuseOneDash(command *cobra.Command, args []string) error {
+	for _, arg := range args {
+		if arg == "--" {
+			break
+		}
+		word, _, _ := strings.Cut(arg, "=")
+		if name, isFlag := strings.CutPrefix(word, "-"); isFlag && command.Flags().Lookup(name) != nil {
+			return fmt.Errorf("%s needs two dashes: -%s", word, word)
+		}
+	}
+	return nil
 }
 
 // nearestCommand returns the subcommand that a word is a misspelling or the beginning of, or "".
