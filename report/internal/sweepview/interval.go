@@ -13,7 +13,8 @@ import (
 
 func formatOf(metric string) func(float64) string {
 	switch kind, _, _ := strings.Cut(metric, "."); kind {
-	case "sent", "succeeded", "degraded", "failed", "unfinished", sweep.Instances, sweep.Cores, sweep.Attempts:
+	case "sent", "succeeded", "degraded", "failed", "unfinished", sweep.Late,
+		sweep.Instances, sweep.Cores, sweep.Attempts:
 		return text.Number
 	case "utilization":
 		return text.Percent
