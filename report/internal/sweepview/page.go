@@ -133,5 +133,5 @@ func (v sweepView) details(p *sweep.Point) []page.Block {
 		return slices.Contains(metrics, name)
 	})
 	return append(blocks, page.Table{Title: "Metrics", Table: v.intervalTable(p, append(metrics, others...))},
-		page.Note(timesNote))
+		page.Note(v.timesNote()))
 }

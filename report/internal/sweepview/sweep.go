@@ -29,7 +29,7 @@ func (v sweepView) Brief() *view.Brief {
 	b.Verdict, _ = v.verdict()
 	if len(v.Axes) == 0 {
 		b.Table(v.verdictTable(&v.Points[0]))
-		b.Table(v.intervalTable(new(v.Whole(0)), v.mainMetrics()), timesNote)
+		b.Table(v.intervalTable(new(v.Whole(0)), v.mainMetrics()), v.timesNote())
 	} else {
 		b.Table(view.Top(v.cheapestTable(), mostRows, "loads"))
 		b.Table(v.pointTable(v.firstPoints(mostRows)), view.LeftOut(len(v.Points), mostRows, "settings"), v.tableNote())
@@ -39,7 +39,14 @@ func (v sweepView) Brief() *view.Brief {
 	return b
 }
 
-const timesNote = "Times are those of succeeded requests."
+// timesNote says how to read the metrics of repeated runs.
+func (v sweepView) timesNote() string {
+	if v.recovery() == nil {
+		return "Times are those of succeeded requests."
+	}
+	return "Response times are those of succeeded requests. " +
+		"Recovery is the longest from any fault, and has no value in a run that did not come back."
+}
 
 // tableNote says how to read a table of settings.
 func (v sweepView) tableNote() string {
@@ -151,7 +158,19 @@ func (v sweepView) keyMetrics() []string {
 
 func (v sweepView) mainMetrics() []string {
 	metrics := []string{"sent", model.Availability, model.Success, model.Mean, "p50", "p90", "p95", "p99", "max"}
-	return append(metrics, v.attempts()...)
+	return slices.Concat(metrics, v.recovery(), v.attempts())
+}
+
+// recovery returns that metric if the system took time to come back in any run, or never did.
+// It leaves it to an objective that shows it.
+func (v sweepView) recovery() []string {
+	p := v.Whole(0)
+	i, recorded := p.Metrics[model.Recovery]
+	isJudged := slices.ContainsFunc(p.Objectives, func(o sweep.Verdict) bool { return o.Metric == model.Recovery })
+	if recorded && (text.Value(i.Mean) > 0 || i.Runs < p.Runs-p.Stopped) && !isJudged {
+		return []string{model.Recovery}
+	}
+	return nil
 }
 
 // attempts returns that metric if anything was retried or hedged. Where such a policy is varied, it is news too that
