@@ -86,7 +86,7 @@ func (c *Comparison) whyInconclusive() string {
 	base := &c.Compared[0]
 	for i := range c.Compared[1:] {
 		switch run := &c.Compared[i+1]; {
-		case run.isUnpairedWith(base):
+		case run.IsUnpairedWith(base):
 			return fmt.Sprintf(
 				"%s and %s are single runs on different seeds (%d and %d), so any difference may be chance. "+
 					"Give both one --seed, or repeat each with --runs", base.Label, run.Label, base.seed(), run.seed())

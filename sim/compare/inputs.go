@@ -16,6 +16,9 @@ import (
 // Absent is the value of a key that a run lacks, as --set writes it.
 const Absent = "none"
 
+// mostRows is how many differences within a schedule are listed one by one.
+const mostRows = 3
+
 // Difference is a key of the inputs that is not the same in all runs.
 type Difference struct {
 	// Path is written as for --set.
@@ -94,6 +97,10 @@ func differ(path, key string, values []json.RawMessage) (found []Difference) {
 			below = path
 		}
 		found = append(found, differ(below, inner, parts[name])...)
+	}
+	// Two load files differ in every row, which would crowd out all other differences.
+	if key == "schedule" && isInputList(values) && len(found) > mostRows {
+		return []Difference{{path, inputTexts(values)}}
 	}
 	if found == nil { // the same items in another order
 		return []Difference{{strings.TrimPrefix(path+" (order)", " "), inputOrders(values)}}

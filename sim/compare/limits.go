@@ -99,7 +99,7 @@ func (l *Limit) judge(baseline, run *Run, from, to Reading) Regression {
 	if value == base {
 		r.Text = m.Name + " stayed at " + m.Format(value)
 	}
-	r.Unpaired = run.isUnpairedWith(baseline)
+	r.Unpaired = run.IsUnpairedWith(baseline)
 	paired := run.hasSeedsOf(baseline)
 	found := l.excessOf(from, to, paired)
 	switch {

@@ -116,7 +116,8 @@ func (r *Run) hasSeedsOf(other *Run) bool {
 	return r.seed() == other.seed() && r.count() == other.count()
 }
 
-func (r *Run) isUnpairedWith(other *Run) bool {
+// IsUnpairedWith reports whether both are single runs on different seeds, which differ by chance.
+func (r *Run) IsUnpairedWith(other *Run) bool {
 	return r.isSingle() && other.isSingle() && r.seed() != other.seed()
 }
 

@@ -223,6 +223,11 @@ func (c compareView) caveats() (sentences []string) {
 	if slices.ContainsFunc(c.Compared, func(run compare.Run) bool { return run.Value(model.Success, "") < 1 }) {
 		sentences = append(sentences, view.SurvivorsNote)
 	}
+	isUnpaired := func(run compare.Run) bool { return run.IsUnpairedWith(&c.Compared[0]) }
+	if c.Inconclusive == "" && slices.ContainsFunc(c.Compared, isUnpaired) {
+		sentences = append(sentences, "Single runs on different seeds also differ by chance: "+
+			"give them one --seed, or repeat each with --runs.")
+	}
 	for _, run := range c.Compared {
 		if run.Repeats == nil {
 			continue
