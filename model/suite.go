@@ -105,6 +105,9 @@ func ParseRange(text string) (Range, error) {
 			}
 		}
 	}
+	if r.Min != nil && r.Max != nil && *r.Min > *r.Max {
+		return Range{}, fmt.Errorf("%s is above %s in %q", least, most, text)
+	}
 	return r, nil
 }
 

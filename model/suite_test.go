@@ -19,3 +19,11 @@ func TestDeployedPathsOfASuiteCountFromItsFolder(t *testing.T) {
 		t.Errorf("got %q, want %q", s.Deploy, want)
 	}
 }
+
+func TestARangeMustNotRunBackwards(t *testing.T) {
+	for text, isValid := range map[string]bool{"db.instances=5..2": false, "*.timeout=1s..200ms": false, "*.timeout=200ms..1s": true, "db.instances=2..2": true} {
+		if _, err := model.ParseRange(text); (err == nil) != isValid {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}

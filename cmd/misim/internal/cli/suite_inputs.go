@@ -50,17 +50,8 @@ func (in *suiteInputs) read(command *cobra.Command) (*suite.Suite, error) {
 	if err := in.readFile(); err != nil {
 		return nil, err
 	}
-	var err error
-	in.recipe, err = in.inputs.read()
-	if err != nil {
+	if err := in.readModel(); err != nil {
 		return nil, err
-	}
-	in.model, err = in.recipe.resolve()
-	if err != nil {
-		return nil, err
-	}
-	if in.model.Experiment == nil {
-		return nil, noExperiment()
 	}
 	printAll(command, "warning", in.model.Warnings)
 	in.options.Runs, in.options.MaxTime = cmp.Or(in.options.Runs, in.file.Runs), in.maxTime.Std()
@@ -68,6 +59,21 @@ func (in *suiteInputs) read(command *cobra.Command) (*suite.Suite, error) {
 		in.options.Seed = &in.seed.value
 	}
 	return in.suite(command)
+}
+
+func (in *suiteInputs) readModel() (err error) {
+	in.recipe, err = in.inputs.read()
+	if err != nil {
+		return err
+	}
+	in.model, err = in.recipe.resolve()
+	if err != nil {
+		return err
+	}
+	if in.model.Experiment == nil {
+		return noExperiment()
+	}
+	return nil
 }
 
 func (in *suiteInputs) suite(command *cobra.Command) (*suite.Suite, error) {

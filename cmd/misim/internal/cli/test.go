@@ -197,17 +197,9 @@ func (t *testCommand) baseAt(moved func(string) string) (*suite.Base, error) {
 }
 
 // reread returns the suite of inputs whose files have been changed. It prints no warnings.
-func (in *suiteInputs) reread() (_ *suite.Suite, err error) {
-	in.recipe, err = in.inputs.read()
-	if err != nil {
+func (in *suiteInputs) reread() (*suite.Suite, error) {
+	if err := in.readModel(); err != nil {
 		return nil, err
-	}
-	in.model, err = in.recipe.resolve()
-	if err != nil {
-		return nil, err
-	}
-	if in.model.Experiment == nil {
-		return nil, noExperiment()
 	}
 	silent := new(cobra.Command)
 	silent.SetErr(io.Discard)
