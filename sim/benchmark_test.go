@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/misim/misim/sim"
@@ -50,6 +51,8 @@ func BenchmarkEngine(b *testing.B) {
 		{"large-with-policies", largeWithPolicies, "4", spread},
 		{"plain", tree("", "balancer: least-outstanding,", "1"), "40000", even},
 		{"policies", tree(policies, "", exponential), "4000", poisson},
+		{"retries", tree("policy: {timeout: 0.02, retry: 2}", "scheduler: fifo, queue: 4,", "1"), "6000", strings.Replace(poisson, "}", ", deadline: 1, retry: 2}", 1)},
+		{"timeouts", tree("policy: {timeout: 1}", "", "1"), "10000", poisson},
 		{"platform", tree("policy: {timeout: 1}", "cores: 2, cpu: {limit: 1}, probes: {readiness: {}, liveness: {}},", exponential), "1500", poisson},
 		{"queues", tree("network: {latency: 0.002+-0.001}\npolicy: {timeout: 8}", "scheduler: fifo, cores: 4, balancer: random,", "4"), "3000", poisson},
 	} {

@@ -54,15 +54,17 @@ func (r *run) beginAttempts(e *exchange) {
 
 // beginUnderPolicy is the start of an exchange, or of the lone attempt that stands for one.
 func (c *call) beginUnderPolicy() {
-	c.propagate()
+	if c.route.policy.propagates {
+		c.propagate()
+	}
 	if c.client.budget != nil {
 		c.client.budget.Start()
 	}
 }
 
-// propagate has c cancelled once it is abandoned, if its policy says so.
+// propagate has c cancelled once it is abandoned.
 func (c *call) propagate() {
-	if c.route.policy.propagates && !c.hasDeadline() {
+	if !c.hasDeadline() {
 		c.carry(baggage{kernel.Never, c.span, c.tag})
 	}
 }
@@ -114,7 +116,9 @@ func (r *run) addExchange(c *call) *exchange {
 	e.child, c.parent = c, &e.call
 	e.phase, e.sent, e.client = attempting, c.sent, c.client
 	e.rounds, e.copies, e.attempts = 1, 1, 1
-	e.propagate()
+	if e.route.policy.propagates {
+		e.propagate()
+	}
 	return e
 }
 

@@ -73,11 +73,8 @@ func (r *run) newExchange(parent *call, rt *route) *exchange {
 
 // release gives back a call that has no parent, child, timer or place in a line.
 func (r *run) release(c *call) {
-	if c.has(hasWaited) {
-		c.waits = waits{}
-	}
-	if c.has(hasBaggage) {
-		c.baggage = baggage{}
+	if c.has(hasWaited | hasBaggage) {
+		c.waits, c.baggage = waits{}, baggage{}
 	}
 	c.phase, c.flags = free, 0
 	if c.role == exchangeRole {

@@ -76,7 +76,7 @@ func (k *Kernel) Now() time.Duration { return k.now }
 
 // Later returns the time d from now, or Never if that is beyond the clock's range.
 func (k *Kernel) Later(d time.Duration) time.Duration {
-	return k.now + min(d, Never-k.now)
+	return time.Duration(min(uint64(k.now)+uint64(d), uint64(Never)))
 }
 
 // After sets t to fire d from now, replacing its earlier setting. d must not be negative.
@@ -125,8 +125,9 @@ func (k *Kernel) Halted() bool { return k.halted }
 func (k *Kernel) Run(ctx context.Context, end time.Duration) error {
 	const eventsPerCheck = 1 << 7
 	for !k.halted {
-		if len(k.heap) == 0 {
+		if len(k.heap) == 0 && k.IsBusy() {
 			k.turn()
+			continue
 		}
 		if len(k.heap) == 0 || k.heap[0].at >= end {
 			k.now = max(k.now, end)

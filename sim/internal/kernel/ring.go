@@ -26,8 +26,8 @@ func (r *Ring[T]) Push(item T) {
 	if r.IsFull() {
 		r.grow()
 	}
+	r.items[(r.head+r.size)&(len(r.items)-1)] = item
 	r.size++
-	*r.Last() = item
 }
 
 // Drop removes the oldest item.
