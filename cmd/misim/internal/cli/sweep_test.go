@@ -139,7 +139,7 @@ func TestASweepGivesTheSameBytesHoweverItIsRun(t *testing.T) {
 	resume("interrupted")
 
 	// A limit on the size of files fails a write halfway, as a full disk does.
-	full, printed := s.command("sh", slices.Concat([]string{"-c", `ulimit -f 20 && exec misim "$@"`, "sh"}, s.args, []string{"-O", "full"})...)
+	full, printed := s.command("/bin/sh", slices.Concat([]string{"-c", `ulimit -f 20 && exec misim "$@"`, "sh"}, s.args, []string{"-O", "full"})...)
 	if _ = full.Run(); full.ProcessState.ExitCode() != exitUnfinished || !strings.Contains(printed.String(), "cannot save a run") {
 		t.Errorf("%v\n%s", full.ProcessState, printed)
 	}
