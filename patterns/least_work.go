@@ -6,12 +6,12 @@ import (
 )
 
 // Many hosts are ranked by the earliest time at which each can be out of work. That only ever moves on, unless the
-// host's calls change. So a pick has to ask only those that claim to be first. The idle come before all others, by their
-// last turn, and those whose calls have changed before even them.
+// host's calls change. So a pick has to ask only those that claim to be first. The idle come before all others, by
+// their last turn, and those whose calls have changed before even them.
 const unknownBacklog, noBacklog = math.MinInt64, math.MinInt64 / 2
 
-// PickByBacklog is Pick for a balancer that NeedsBacklog. backlog returns the seconds of work that a host has left. That
-// must not fall faster than time passes, except as one of its calls ends.
+// PickByBacklog is Pick for a balancer that NeedsBacklog. backlog returns the seconds of work that a host has left.
+// That must not fall faster than time passes, except as one of its calls ends.
 func (b *Balancer) PickByBacklog(now time.Duration, hosts []*Host, backlog func(host int) float64) int {
 	ranking := &b.rest.ranking
 	if len(hosts) != len(ranking.leaves) {
