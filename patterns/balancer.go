@@ -8,9 +8,12 @@ import (
 
 // Host is what a balancer knows of an instance. The zero value is idle.
 type Host struct {
+	// Number rises along every list of hosts.
+	Number int32
+
 	open int32
 	mark int64 // its place in the order of turns
-	leaf *leaf // set while a ranking follows open
+	leaf *leaf // set while it is in a ranking
 }
 
 // Open returns the number of calls that were sent to the host and are not yet answered.
@@ -101,46 +104,62 @@ const mostScanned = 32
 
 // Reset tells the balancer its hosts: at the start, and whenever they change.
 func (b *Balancer) Reset(hosts []*Host) {
+	var key func(*Host) int64
+	switch b.strategy {
+	case leastOutstanding:
+		key = (*Host).load
+	case leastWork:
+		key = func(*Host) int64 { return unknownBacklog }
+	case centralRoundRobin, even:
+		key = func(h *Host) int64 { return h.mark }
+	}
+	b.ranks = key != nil && len(hosts) > mostScanned
+	if b.ranks || b.strategy == even {
+		for _, h := range hosts {
+			b.giveFirstTurn(h)
+		}
+	}
+	if !b.ranks {
+		hosts = nil
+	}
+	b.rest.ranking.reset(hosts, key)
+}
+
+// Amend is Reset for a list that differs from the last by some hosts, which have come or gone.
+func (b *Balancer) Amend(hosts, moved []*Host) {
 	ranking := &b.rest.ranking
-	for i := range ranking.leaves {
-		ranking.leaves[i].host.leaf = nil
+	if !b.ranks || b.strategy == even || len(hosts) <= mostScanned || len(hosts) > len(ranking.leaves) {
+		b.Reset(hosts)
+		return
 	}
-	if b.strategy == even {
-		for _, h := range hosts {
-			h.mark = b.rest.random.Int64N(firstTurn)
+	var come []*Host
+	for _, h := range moved {
+		if h.leaf != nil {
+			ranking.remove(h)
+		} else {
+			come = append(come, h)
 		}
 	}
-	takesTurns := b.strategy == centralRoundRobin || b.strategy == even
-	b.ranks = len(hosts) > mostScanned && (b.strategy == leastOutstanding || b.strategy == leastWork || takesTurns)
-	switch {
-	case b.ranks && takesTurns:
-		ranking.reset(hosts, func(h *Host) int64 { return h.mark })
-	case b.ranks:
-		for _, h := range hosts {
-			if h.mark == 0 {
-				h.mark = b.rest.random.Int64N(firstTurn)
-			}
-		}
-		key := (*Host).load
-		if b.strategy == leastWork {
-			key = func(*Host) int64 { return unknownBacklog }
-		}
-		ranking.reset(hosts, key)
-		for i, h := range hosts {
-			h.leaf = &ranking.leaves[i]
-		}
-	default:
-		ranking.reset(nil, nil)
+	for _, h := range come {
+		b.giveFirstTurn(h)
+		ranking.add(h)
+	}
+}
+
+// giveFirstTurn draws the place of a host that has had no turn. Under even, every change begins a new round for all.
+func (b *Balancer) giveFirstTurn(h *Host) {
+	if b.strategy == even || h.mark == 0 && b.strategy != centralRoundRobin {
+		h.mark = b.rest.random.Int64N(firstTurn)
 	}
 }
 
 // Remembers reports whether a pick among one host bears on later ones, so that it cannot be left out.
 func (b *Balancer) Remembers() bool { return b.strategy == centralRoundRobin }
 
-// Pick returns the index of the host for the next call. hosts is the list of the last Reset, or that list with
+// Pick returns the index of the host for the next call. hosts is the list that it was last told, or that list with
 // some left out, and must not be empty. from may be nil unless the balancer NeedsCaller.
 func (b *Balancer) Pick(hosts []*Host, from *Caller) int {
-	if b.strategy != leastOutstanding || b.ranks && len(hosts) == len(b.rest.ranking.leaves) {
+	if b.strategy != leastOutstanding || b.ranks && len(hosts) == b.rest.ranking.size() {
 		return b.pickOtherwise(hosts, from)
 	}
 	b.dice = b.dice*747796405 + 2891336453 // PCG's constants; only the high bits are used
@@ -173,7 +192,7 @@ func (b *Balancer) pickOtherwise(hosts []*Host, from *Caller) int {
 	case twoChoices:
 		return betterOfTwo(hosts, from, random)
 	case leastOutstanding:
-		i := b.rest.ranking.first()
+		i := b.rest.ranking.first(hosts)
 		b.rest.turn++
 		hosts[i].mark = b.rest.turn
 		return i
@@ -200,8 +219,8 @@ func betterOfTwo(hosts []*Host, from *Caller, random *rand.Rand) int {
 // has had the fewest calls, and each round has a random order.
 func (b *Balancer) nextInTurn(hosts []*Host) int {
 	ranking, next := &b.rest.ranking, 0
-	if len(hosts) == len(ranking.leaves) {
-		next = ranking.first()
+	if len(hosts) == ranking.size() {
+		next = ranking.first(hosts)
 	} else {
 		for i, h := range hosts {
 			if h.mark < hosts[next].mark {
@@ -215,11 +234,8 @@ func (b *Balancer) nextInTurn(hosts []*Host) int {
 		mark = (hosts[next].mark/firstTurn+1)*firstTurn + b.rest.random.Int64N(firstTurn)
 	}
 	hosts[next].mark = mark
-	for i := next; i < len(ranking.leaves); i++ { // it lies further on if hosts are left out
-		if l := &ranking.leaves[i]; l.host == hosts[next] {
-			l.set(mark)
-			break
-		}
+	if b.ranks {
+		hosts[next].leaf.follow()
 	}
 	return next
 }

@@ -20,17 +20,23 @@ func TestCentralBalancersPickByTheirRuleAtAnySize(t *testing.T) {
 		name := rapid.SampledFrom([]string{model.LeastOutstanding, model.CentralRoundRobin}).Draw(t, "balancer")
 		hosts := newHosts(rapid.SampledFrom([]int{3, 31, 34, 70}).Draw(t, "hosts"))
 		balancer, lastTurn := newBalancer(name, hosts), map[*patterns.Host]int{}
-		var busy []*patterns.Host
+		var busy, gone []*patterns.Host
 		for turn := 1; turn < 400; turn++ {
 			offered, some := hosts, rapid.IntRange(0, 999).Draw(t, "some")
 			switch action := rapid.IntRange(0, 9).Draw(t, "action"); {
 			case action == 9:
-				hosts = append(hosts, new(patterns.Host))
-				balancer.Reset(hosts)
+				come := &patterns.Host{Number: int32(100 + turn)}
+				if len(gone) > 0 && some%2 == 0 {
+					come, gone = gone[0], gone[1:]
+				}
+				hosts = append(hosts, come)
+				slices.SortFunc(hosts, func(a, b *patterns.Host) int { return int(a.Number - b.Number) })
+				balancer.Amend(hosts, []*patterns.Host{come})
 				continue
 			case action == 8 && len(hosts) > 1:
+				gone = append(gone, hosts[some%len(hosts)])
 				hosts = slices.Delete(hosts, some%len(hosts), some%len(hosts)+1)
-				balancer.Reset(hosts)
+				balancer.Amend(hosts, gone[len(gone)-1:])
 				continue
 			case action == 7 && len(hosts) > 1:
 				offered = slices.Delete(slices.Clone(hosts), some%len(hosts), some%len(hosts)+1)
@@ -55,8 +61,8 @@ func TestCentralBalancersPickByTheirRuleAtAnySize(t *testing.T) {
 }
 
 func newHosts(n int) (hosts []*patterns.Host) {
-	for range n {
-		hosts = append(hosts, new(patterns.Host))
+	for i := range int32(n) {
+		hosts = append(hosts, &patterns.Host{Number: i})
 	}
 	return hosts
 }

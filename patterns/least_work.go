@@ -14,11 +14,11 @@ const unknownBacklog, noBacklog = math.MinInt64, math.MinInt64 / 2
 // That must not fall faster than time passes, except as one of its calls ends.
 func (b *Balancer) PickByBacklog(now time.Duration, hosts []*Host, backlog func(host int) float64) int {
 	ranking := &b.rest.ranking
-	if len(hosts) != len(ranking.leaves) {
+	if len(hosts) != ranking.size() {
 		return b.scanBacklogs(len(hosts), backlog)
 	}
 	for {
-		i := ranking.first()
+		i := ranking.first(hosts)
 		key := noBacklog + hosts[i].mark
 		if left := backlog(i); left > 0 {
 			key = int64(min(float64(now)+left*1e9, math.MaxInt64/2))
@@ -28,7 +28,7 @@ func (b *Balancer) PickByBacklog(now time.Duration, hosts []*Host, backlog func(
 			hosts[i].mark = b.rest.turn
 			return i
 		}
-		ranking.leaves[i].set(key)
+		hosts[i].leaf.set(key)
 	}
 }
 

@@ -162,7 +162,6 @@ const (
 	isAlone                        // it is an attempt that has no exchange yet
 	isBlamed                       // a failure of it has been counted
 	isAdmitted                     // it is between arrival and answer
-	isEnrolled                     // in its instance's roster
 	hasBaggage
 	hasWaited
 	holdsWorker
@@ -248,7 +247,7 @@ func (c *call) takePlaceOf(other *call) {
 func (c *call) describe() patterns.Call {
 	described := patterns.Call{Now: c.route.run.Now(), Operation: c.target.name, Repeat: c.has(isRepeat)}
 	if from := c.caller(); from != nil {
-		described.Caller, described.CallerInstance = from.service.name, from.number
+		described.Caller, described.CallerInstance = from.service.name, int(from.Number)
 	}
 	return described
 }

@@ -132,7 +132,7 @@ func (b *breaker) changed(r *run) {
 		Target: b.target, HalfOpen: halfOpen, From: record.Seconds(r.Now()), To: record.Seconds(until),
 	}
 	if b.owner != nil {
-		period.Service, period.Instance = b.owner.service.name, b.owner.number
+		period.Service, period.Instance = b.owner.service.name, int(b.owner.Number)
 	}
 	m.breakers = append(m.breakers, period)
 	b.period = len(m.breakers)

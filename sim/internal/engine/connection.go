@@ -71,7 +71,7 @@ func (cs *connections) resolve(c *call, now time.Duration) {
 			cs.open = append(cs.open, conn)
 		}
 	}
-	slices.SortFunc(cs.open, func(a, b connection) int { return a.to.number - b.to.number })
+	slices.SortFunc(cs.open, func(a, b connection) int { return byNumber(a.to, b.to) })
 }
 
 // waitFor returns how long an attempt waits until its connection is open. conn is nil for one of its own.

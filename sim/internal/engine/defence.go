@@ -60,7 +60,7 @@ func (d defence) isServers() bool {
 type acts struct {
 	times [defenceCount]int64
 	// on holds the instances that did so, for the defences of which each instance has a verdict of its own.
-	on map[defence]map[int]bool
+	on map[defence]map[int32]bool
 }
 
 func (rt *route) defended(d defence) {
@@ -78,12 +78,12 @@ func (rt *route) defendedOn(d defence, at *instance) {
 	}
 	a := rt.counts.acts
 	if a.on == nil {
-		a.on = map[defence]map[int]bool{}
+		a.on = map[defence]map[int32]bool{}
 	}
 	if a.on[d] == nil {
-		a.on[d] = map[int]bool{}
+		a.on[d] = map[int32]bool{}
 	}
-	a.on[d][at.number] = true
+	a.on[d][at.Number] = true
 }
 
 // refused counts the defence, if any, that ends a call with a cause.
@@ -114,7 +114,7 @@ func defencesOf(routes []*route) []record.Defence {
 	type sum struct {
 		key
 		times int64
-		on    map[int]bool
+		on    map[int32]bool
 	}
 	var sums []*sum
 	known := map[key]*sum{}
@@ -130,7 +130,7 @@ func defencesOf(routes []*route) []record.Defence {
 			}
 			k := key{defence(d), rt.holder(defence(d)), rt.target}
 			if known[k] == nil {
-				known[k] = &sum{key: k, on: map[int]bool{}}
+				known[k] = &sum{key: k, on: map[int32]bool{}}
 				sums = append(sums, known[k])
 			}
 			known[k].times += times

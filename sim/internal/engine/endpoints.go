@@ -18,19 +18,23 @@ func (e *endpoints) add(at *instance) {
 	e.routable, e.hosts = append(e.routable, at), append(e.hosts, &at.Host)
 }
 
-// amend takes some instances in or out, oldest first, and reports whether that changed anything.
-func (e *endpoints) amend(some []*instance, belongs func(*instance) bool) (changed bool) {
+// amend takes some instances in or out, oldest first, and returns the hosts that have come or gone.
+func (e *endpoints) amend(some []*instance, belongs func(*instance) bool) (moved []*patterns.Host) {
 	gone := placesOf(e.routable, some, func(at *instance) bool { return !belongs(at) })
-	e.routable, e.hosts, changed = cut(e.routable, gone), cut(e.hosts, gone), len(gone) > 0
+	for _, i := range gone {
+		moved = append(moved, e.hosts[i])
+	}
+	e.routable, e.hosts = cut(e.routable, gone), cut(e.hosts, gone)
 	for _, at := range some {
 		if !belongs(at) {
 			continue
 		}
 		if i, found := slices.BinarySearchFunc(e.routable, at, byNumber); !found {
-			e.routable, e.hosts, changed = slices.Insert(e.routable, i, at), slices.Insert(e.hosts, i, &at.Host), true
+			e.routable, e.hosts = slices.Insert(e.routable, i, at), slices.Insert(e.hosts, i, &at.Host)
+			moved = append(moved, &at.Host)
 		}
 	}
-	return changed
+	return moved
 }
 
 // setReady lists an instance. The caller regroups.
@@ -72,23 +76,30 @@ func (s *service) unlistAfter(group []*instance, lag model.Duration) {
 // relist brings the endpoints in line with some instances, oldest first.
 func (s *service) relist(moved []*instance) {
 	f := &s.fleet
-	changed := f.listed.amend(moved, func(at *instance) bool {
+	hadNone := len(f.listed.hosts) == 0
+	changes := f.listed.amend(moved, func(at *instance) bool {
 		return at.listed && (at.state != dead || !f.hasPrimary || at == f.primary)
 	})
-	lastResortChanged := f.lastResort.amend(moved, func(at *instance) bool { return at.state == stopping && at.ready })
+	lastChanges := f.lastResort.amend(moved, func(at *instance) bool { return at.state == stopping && at.ready })
+	hasNone := len(f.listed.hosts) == 0
 	s.endpoints = f.listed
-	if len(s.routable) == 0 {
-		s.endpoints, changed = f.lastResort, changed || lastResortChanged
+	if hasNone {
+		s.endpoints, changes = f.lastResort, lastChanges
 	}
 	if f.hasPrimary {
 		s.electPrimary()
 	}
 	s.needsCare = s.picksWithCare || len(s.routable) == 0 || f.refusing > 0
-	if changed || f.hasPrimary {
-		s.balancer.Reset(s.hosts)
-		s.inZone, s.owners = nil, nil
-	}
 	s.relied.balancer = s.relied.balancer || len(s.hosts) > 1
+	switch {
+	case f.hasPrimary || hasNone != hadNone:
+		s.balancer.Reset(s.hosts)
+	case len(changes) > 0:
+		s.balancer.Amend(s.hosts, changes)
+	default:
+		return
+	}
+	s.inZone, s.owners = nil, nil
 }
 
 // refuses reports whether an instance is alive, but does not listen.

@@ -130,7 +130,7 @@ func (s *service) regroup() {
 	}
 }
 
-func byNumber(a, b *instance) int { return a.number - b.number }
+func byNumber(a, b *instance) int { return int(a.Number - b.Number) }
 
 // placesOf returns where those of some instances are in a list that meet a condition. Both lists are oldest first.
 func placesOf(list, some []*instance, meets func(*instance) bool) (places []int) {

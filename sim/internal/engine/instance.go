@@ -20,6 +20,7 @@ const (
 
 // An instance lives once. Its replacement is a new one in the same seat.
 type instance struct {
+	// Its Number is from 0, in the order in which its service started them.
 	patterns.Host
 	state  instanceState
 	paused bool
@@ -65,7 +66,6 @@ type instanceRest struct {
 	stoppedBy            *probe // or nil
 	afterExit            func() // or nil
 
-	number  int // from 0, in the order in which its service started them
 	service *service
 	seat    *seat
 	site    *model.Node
@@ -101,9 +101,10 @@ func (s *service) newInstance(place *seat) *instance {
 	r, config := s.run, s.config
 	at := r.instances.next()
 	*at = instance{instanceRest: &instanceRest{
-		number: s.fleet.started, service: s, seat: place, site: place.site, born: r.Now(),
+		service: s, seat: place, site: place.site, born: r.Now(),
 		allowances: r.kinds.allowances(config.Quotas), operations: make([]operationState, s.stateful),
 	}}
+	at.Number = int32(s.fleet.started)
 	s.fleet.started++
 	place.occupant = at
 	delete(s.fleet.awaited, place)
@@ -145,5 +146,5 @@ func (at *instance) slowed(work, now time.Duration) time.Duration {
 
 // describe returns what a program's own strategy is shown of it.
 func (at *instance) describe(now time.Duration) patterns.Instance {
-	return patterns.Instance{Number: at.number, Zone: at.site.Zone, Open: at.Open(), Backlog: at.cpu.backlog(now)}
+	return patterns.Instance{Number: int(at.Number), Zone: at.site.Zone, Open: at.Open(), Backlog: at.cpu.backlog(now)}
 }

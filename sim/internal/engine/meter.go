@@ -206,7 +206,7 @@ func (m *meter) sample() {
 			used := record.Rounded(min((at.cpu.used(now)-at.sampled)/elapsed/s.config.UsableCores(), 1))
 			at.sampled = at.cpu.used(now)
 			m.observer.Sample(record.Sample{
-				At: now, Service: s.name, Instance: at.number, Utilization: used,
+				At: now, Service: s.name, Instance: int(at.Number), Utilization: used,
 				Open: int(at.admitted), Active: len(at.cpu.jobs),
 				ByBreaker: at.refused.byBreaker, ByLimiter: at.refused.byLimiter, ByPool: at.refused.byPool,
 			})

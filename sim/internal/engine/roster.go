@@ -27,7 +27,6 @@ func admittedAt(instances []*instance) (calls []*call) {
 func (c *call) enrol() {
 	at := c.instance
 	c.furnish()
-	c.flags |= isEnrolled
 	c.inRoster, at.roster = int32(len(at.roster)), append(at.roster, c)
 }
 
@@ -36,5 +35,4 @@ func (c *call) unenrol() {
 	last := at.roster[len(at.roster)-1]
 	at.roster[c.inRoster], last.inRoster = last, c.inRoster
 	at.roster = at.roster[:len(at.roster)-1]
-	c.flags &^= isEnrolled
 }

@@ -145,7 +145,8 @@ func (r *run) complete(c *call) {
 	op.counts.complete(r.Now()-c.arrived, &c.spent)
 	if tell := r.meter.observer.Served; tell != nil && !op.isPlainHandler() {
 		tell(record.Served{
-			Service: op.service.name, Operation: op.name, Instance: c.instance.number, Arrived: c.arrived, End: r.Now(),
+			Service: op.service.name, Operation: op.name, Instance: int(c.instance.Number),
+			Arrived: c.arrived, End: r.Now(),
 		})
 	}
 	r.leave(c)
@@ -208,7 +209,7 @@ func (r *run) withdraw(c *call) {
 func (r *run) leave(c *call) {
 	c.flags &^= isAdmitted
 	c.instance.admitted--
-	if c.has(isEnrolled) {
+	if r.keepsRosters {
 		c.unenrol()
 	}
 	c.target.exit(r.Now())

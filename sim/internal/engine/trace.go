@@ -98,7 +98,7 @@ func (s *span) work(now time.Duration)    { s.stamp(&s.Working, now) }
 func (s *span) abandon(now time.Duration) { s.stamp(&s.ended, now) }
 
 func (s *span) assign(now time.Duration, to *instance) {
-	s.Instance = to.number
+	s.Instance = int(to.Number)
 	s.stamp(&s.Departed, now)
 }
 
