@@ -96,7 +96,7 @@ func (h *huntCommand) run(command *cobra.Command, _ []string) error {
 	summary.Warnings = append(m.Warnings.Texts(), summary.Warnings...)
 	writer := h.outputs.writer(folder)
 	return deliverAnyway(command, gate.Hunt(summary), func() error {
-		delivery, err := writer.StageFindings(command.Context(), m, summary, settings)
+		delivery, err := writer.StageFindings(command.Context(), m, summary, settings, options.Jobs)
 		if err == nil {
 			err = h.outputs.deliver(command, writer, delivery)
 		}

@@ -1,14 +1,18 @@
 package results
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/misim/misim/cmd/misim/internal/outdir"
 	"github.com/misim/misim/internal/text"
@@ -20,27 +24,31 @@ import (
 )
 
 // StageFindings runs each finding of a hunt in full, and stages its results and its workflow. It returns the delivery
-// of the hunt itself, which links to them.
+// of the hunt itself, which links to them. Zero jobs means one run at once for each core.
 func (w *Writer) StageFindings(
-	ctx context.Context, m *model.Model, summary *hunt.Summary, settings argo.Settings,
+	ctx context.Context, m *model.Model, summary *hunt.Summary, settings argo.Settings, jobs int,
 ) (Delivery, error) {
 	resolved, err := m.Resolved()
 	if err != nil {
 		return Delivery{}, err
 	}
 	files := make([]report.FindingFiles, len(summary.Findings))
+	var reruns []rerun
 	for i := range summary.Findings {
 		f, own, sub := &summary.Findings[i], &files[i], findingFolder(i)
 		architecture, experiment := InputsOf(path.Join(filepath.ToSlash(w.Folder.Path), sub))
 		own.Command = "misim -a " + text.ShellWord(architecture) + " -e " + text.ShellWord(experiment)
-		own.Report, err = w.rerun(ctx, i, sub, *m, *f.Experiment)
-		if err == nil && f.Collapse != nil {
-			own.CollapseReport, err = w.rerun(ctx, i, path.Join(sub, "collapse"), *m, *f.Collapse.Experiment)
-		}
-		if err == nil {
-			own.Workflow, own.WorkflowNotes, err = stageWorkflow(w.Folder, sub, resolved, f.Faults, settings)
-		}
+		own.Workflow, own.WorkflowNotes, err = stageWorkflow(w.Folder, sub, resolved, f.Faults, settings)
 		if err != nil {
+			return Delivery{}, err
+		}
+		reruns = append(reruns, newRerun(i, sub, *m, *f.Experiment, &own.Report))
+		if c := f.Collapse; c != nil {
+			reruns = append(reruns, newRerun(i, path.Join(sub, "collapse"), *m, *c.Experiment, &own.CollapseReport))
+		}
+	}
+	for batch := range slices.Chunk(reruns, cmp.Or(jobs, runtime.GOMAXPROCS(0))) {
+		if err := w.stageReruns(ctx, batch); err != nil {
 			return Delivery{}, err
 		}
 	}
@@ -64,25 +72,55 @@ func within(folder string, files []report.FindingFiles) []report.FindingFiles {
 	return files
 }
 
-// rerun runs an experiment in full, stages it with its results, and returns the path of its page, if it has one.
-func (w *Writer) rerun(
-	ctx context.Context, finding int, sub string, m model.Model, e model.Experiment,
-) (string, error) {
+// A rerun is the full run of a finding, or of its collapse.
+type rerun struct {
+	finding int
+	sub     string
+	model   *model.Model
+	// page takes the path of its page, if it gets one.
+	page *string
+}
+
+func newRerun(finding int, sub string, m model.Model, e model.Experiment, page *string) rerun {
 	e.Meta.Description = "Found by a hunt: " + report.HuntedFaults(e.Faults) + "."
 	m.Experiment = &e
-	result, err := sim.Run(ctx, m.Architecture, &e, sim.Options{})
-	if _, limit := errors.AsType[*sim.LimitError](err); limit { // a collapse may grow without end
-		return "", stageInputs(w.Folder, sub, &m)
-	}
+	return rerun{finding, sub, &m, page}
+}
+
+// run simulates, and draws the page, which its document then keeps.
+func (r *rerun) run(ctx context.Context) (Delivery, error) {
+	result, err := sim.Run(ctx, r.model.Architecture, r.model.Experiment, sim.Options{})
 	if err != nil {
-		return "", err
+		return Delivery{}, err
 	}
-	d := OfRun(&m, result)
-	d.Document = report.OfFinding(result, finding, strings.Repeat("../", strings.Count(sub, "/")+1)+Page)
-	if err := w.stage(ctx, d, sub); err != nil || d.NoPage {
-		return "", err
+	d := OfRun(r.model, result)
+	d.Document = report.OfFinding(result, r.finding, strings.Repeat("../", strings.Count(r.sub, "/")+1)+Page)
+	if d.NoPage {
+		return d, nil
 	}
-	return path.Join(sub, Page), nil
+	*r.page = path.Join(r.sub, Page)
+	return d, d.Document.HTML(io.Discard)
+}
+
+// stageReruns makes some at once, and stages them in their order.
+func (w *Writer) stageReruns(ctx context.Context, reruns []rerun) error {
+	deliveries, failures := make([]Delivery, len(reruns)), make([]error, len(reruns))
+	var running sync.WaitGroup
+	for i := range reruns {
+		running.Go(func() { deliveries[i], failures[i] = reruns[i].run(ctx) })
+	}
+	running.Wait()
+	for i, err := range failures {
+		if _, limit := errors.AsType[*sim.LimitError](err); limit { // a collapse may grow without end
+			err = stageInputs(w.Folder, reruns[i].sub, reruns[i].model)
+		} else if err == nil {
+			err = w.stage(ctx, deliveries[i], reruns[i].sub)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // stageWorkflow stages faults as an Argo workflow, if Litmus has any of them, and returns its path and where it departs
