@@ -225,3 +225,23 @@ func TestLoneAttemptsChangeNoResult(t *testing.T) {
 		}
 	})
 }
+
+// With thousands of events pending, the kernel keeps them on its wheel and the engine reads ahead.
+func TestACrowdElsewhereChangesNoResult(t *testing.T) {
+	const architecture = `services:
+- {name: app, instances: 2, operations: [{name: op, demand: {distribution: exponential, mean: 5ms}, dependencies: [
+    {service: db, timeout: 0.05, retry: 2, circuitBreaker: {}}, {service: db}]}]}
+- {name: db, instances: 3, operations: [{name: op, demand: {distribution: exponential, mean: 10ms}}]}
+- {name: crowd, operations: [{name: op, demand: 0, delay: {distribution: exponential, mean: 1}}]}`
+	const experiment = `faults: [{kind: kill, service: db, instances: 1, time: 4, duration: 1}]
+generators: [{operation: app.op, rps: 80, arrivals: poisson}`
+	for _, latency := range []string{"network.latency=0", "network.latency=1ms"} {
+		alone := simulate(t, architecture, "8", experiment+"]", latency)
+		crowded := simulate(t, architecture, "8", experiment+", {operation: crowd.op, rps: 5000}]", latency)
+		for _, name := range []string{"app", "db"} {
+			if a, b := alone.Services[name], crowded.Services[name]; a.Calls == 0 || !reflect.DeepEqual(a, b) {
+				t.Errorf("%s with %s:\n%+v\n%+v", name, latency, a, b)
+			}
+		}
+	}
+}

@@ -19,3 +19,12 @@ var String = sync.OnceValue(func() string {
 	}
 	return "devel"
 })
+
+// Maker names the program that made a file. Many builds are "devel", so the caller tells an earlier release by what
+// the file lacks.
+func Maker(version string, isEarlier bool) string {
+	if isEarlier {
+		return "an earlier release of misim"
+	}
+	return "misim " + version
+}

@@ -131,9 +131,9 @@ func (r *Result) connect(f *fleet, names []string) (called map[int]bool) {
 
 func hostsOf(w *kube.Workload) (hosts []string) {
 	for _, c := range w.Containers {
-		for _, host := range c.Hosts {
-			if !slices.Contains(hosts, host) {
-				hosts = append(hosts, host)
+		for _, a := range c.Addresses {
+			if !slices.Contains(hosts, a.Host) {
+				hosts = append(hosts, a.Host)
 			}
 		}
 	}

@@ -52,7 +52,7 @@ func Run(ctx context.Context, s *suite.Suite, options Options) (*Summary, error)
 	}
 	d.summary = Summary{
 		Format: suite.Format, Version: version.String(), Name: sick.Resolved.Experiment.Meta.Name, Seed: x.Seeds[0],
-		Changes: map[string]model.AxisValue{}, Cures: []Cure{}, Failing: []suite.Result{},
+		Changes: map[string]model.AxisValue{}, Cures: []Cure{}, Failing: []suite.Result{}, Gaps: s.OpenGaps(),
 	}
 	err = d.treat(ctx)
 	d.summary.Runs, d.summary.Partial = x.Runs(), err != nil && !d.summary.Cured

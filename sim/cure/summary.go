@@ -37,6 +37,8 @@ type Summary struct {
 	Closest *Cure `json:"closest,omitempty"`
 	// Without a cure, the scenarios that still fail. With one, those that pass only on an assumed value.
 	Failing []suite.Result `json:"failing"`
+	// What the deployed files have that may do harm, and that no scenario can show.
+	Gaps []suite.Gap `json:"gaps,omitempty"`
 }
 
 // Cure is a set of changes, each of which is needed.

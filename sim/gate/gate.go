@@ -67,8 +67,10 @@ func Suite(s *suite.Summary) Verdict { return of(s.Verdict != suite.Fail, s.Verd
 
 // Cure passes a search that found one. One that was cut short says nothing of whether there is any.
 func Cure(s *cure.Summary) Verdict {
-	return of(s.Cured || s.Partial || len(suite.Failed(s.Failing)) == 0, s.Cured)
+	return of(s.Cured || s.Partial || len(suite.Failed(s.Failing)) == 0, s.Cured && len(s.Gaps) == 0)
 }
 
 // Size passes a search that found a fleet, and was not cut short.
-func Size(s *size.Summary) Verdict { return of(s.Instances != nil || s.Partial, !s.Partial) }
+func Size(s *size.Summary) Verdict {
+	return of(s.Instances != nil || s.Partial, !s.Partial && len(s.Gaps) == 0)
+}

@@ -63,6 +63,8 @@ type Summary struct {
 	LimitedBy string `json:"limited_by,omitempty"`
 	// Without a fleet that passes, the scenarios that fail even with many instances.
 	Failing []suite.Result `json:"failing"`
+	// What the deployed files have that may do harm, and that no scenario can show.
+	Gaps []suite.Gap `json:"gaps,omitempty"`
 	// The defaults for the platform that any run relied on, where the model says nothing.
 	Assumptions []record.Assumption `json:"assumptions"`
 
@@ -102,7 +104,7 @@ func Run(ctx context.Context, s *suite.Suite, options Options) (*Summary, error)
 	summary := &Summary{
 		Format: suite.Format, Version: version.String(), Name: e.Meta.Name, Seed: x.Seeds[0], Price: options.Price,
 		Scenarios: len(today.Required()), CoresToday: record.Rounded(today.Cores()), Load: *cmp.Or(e.Load, new(1.0)),
-		Failing: []suite.Result{},
+		Failing: []suite.Result{}, Gaps: s.OpenGaps(),
 	}
 	for i := range today.Resolved.Architecture.Services {
 		service := &today.Resolved.Architecture.Services[i]

@@ -24,12 +24,22 @@ type Suite struct {
 	Standard  bool
 	Scenarios []Scenario
 	Waivers   []model.Waiver
-	// Gaps make a test inconclusive, unless they are waived.
+	// Gaps make a test, a cure and a size inconclusive, unless they are waived.
 	Gaps []Gap
 }
 
 // A Gap is something that may hurt the real system, and that no scenario can show.
-type Gap struct{ Name, Reason string }
+type Gap struct {
+	// The name that a waiver can have.
+	Name string `json:"name"`
+	// What is wrong, and where.
+	Reason string `json:"reason"`
+}
+
+// OpenGaps returns those that are not waived.
+func (s *Suite) OpenGaps() []Gap {
+	return slices.DeleteFunc(slices.Clone(s.Gaps), func(g Gap) bool { return waiverOf(g.Name, s.Waivers) != "" })
+}
 
 // A Scenario is a change to the model's experiment.
 type Scenario struct {

@@ -60,13 +60,8 @@ func (c configs) container(namespace string, e *container) Container {
 	}
 	for _, name := range names {
 		for address := range strings.SplitSeq(withoutUsers(values[name]), ",") {
-			a := parseAddress(address)
-			if a.Host == "" {
-				continue
-			}
-			found.Addresses = append(found.Addresses, a)
-			if !slices.Contains(found.Hosts, a.Host) {
-				found.Hosts = append(found.Hosts, a.Host)
+			if a := parseAddress(address); a.Host != "" && !slices.Contains(found.Addresses, a) {
+				found.Addresses = append(found.Addresses, a)
 			}
 		}
 	}

@@ -48,8 +48,7 @@ type Template struct {
 // Container is one container of a pod.
 type Container struct {
 	Name string
-	// Hosts are the host names in the values of its *_ADDR variables, and Addresses those values.
-	Hosts     []string
+	// Addresses are the values of its *_ADDR variables.
 	Addresses []Address
 }
 

@@ -83,7 +83,7 @@ func TestManifestsGiveLabelsAndTheMainContainersAddresses(t *testing.T) {
 	shop := c.Workloads[0]
 	equal(t, shop.Labels, map[string]string{"app": "shop"})
 	equal(t, shop.Containers[0], kube.Container{
-		Name: "server", Hosts: []string{"db", "cart.prod.svc", "pay"},
+		Name:      "server",
 		Addresses: []kube.Address{{Host: "db", Port: "5432"}, {Host: "cart.prod.svc", Port: "80"}, {Host: "pay"}},
 	})
 }
@@ -113,7 +113,7 @@ func TestAddressesMayComeFromConfigMaps(t *testing.T) {
 	c := read(t, `{kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{name: web, envFrom: [{configMapRef: {name: all}}, {secretRef: {name: s}}],
   env: [{name: B_ADDR, value: "own:80"}, {name: C_ADDR, valueFrom: {configMapKeyRef: {name: all, key: third}}}, {name: LISTEN_ADDR, value: "0.0.0.0:80"}]}]}}}}`,
 		`{kind: ConfigMap, metadata: {name: all}, data: {A_ADDR: "a:80", B_ADDR: "b:80", third: "c:80"}}`)
-	equal(t, c.Workloads[0].Containers[0].Hosts, []string{"a", "own", "c"})
+	equal(t, c.Workloads[0].Containers[0].Addresses, []kube.Address{{Host: "a", Port: "80"}, {Host: "own", Port: "80"}, {Host: "c", Port: "80"}})
 }
 
 func TestAPatchNeverReplacesItsWorkload(t *testing.T) {

@@ -73,7 +73,7 @@ func (v cureView) shown() []cure.Cure {
 func (v cureView) Brief() *view.Brief {
 	const mostChanges, mostFailing = 12, 5
 	b := &view.Brief{Title: cmp.Or(v.Name, "Cure"), Facts: searchFacts(v.Scenarios, v.Seed, v.Runs)}
-	b.Verdict, _ = v.verdict()
+	b.Verdict, _ = gaps(v.Gaps).qualify(v.verdict())
 	for i, c := range v.shown() {
 		if i > 0 {
 			b.Say("Or: " + text.Some(settingsText(&c), 4) + extraCores(&c) + ".")
@@ -87,6 +87,7 @@ func (v cureView) Brief() *view.Brief {
 	}
 	b.List(v.leftTitle(), failingText(v.Failing, mostFailing))
 	b.Say(entryAdvice(v.Failing))
+	gaps(v.Gaps).tell(b)
 	return b
 }
 
@@ -160,7 +161,7 @@ func costText(c *cure.Change) string { return "Cost: " + effectOf(c).costs + "."
 
 func (v cureView) Page() *page.Page {
 	p := &page.Page{Kind: "Cure", Title: cmp.Or(v.Name, "Cure"), Facts: searchFacts(v.Scenarios, v.Seed, v.Runs)}
-	p.Verdict, p.Tone = v.verdict()
+	p.Verdict, p.Tone = gaps(v.Gaps).qualify(v.verdict())
 	for i, c := range v.shown() {
 		t := text.Table{Head: []string{"Path", "Is", "Set to", "Where"}}
 		var sentences page.Sentences
@@ -178,6 +179,7 @@ func (v cureView) Page() *page.Page {
 			page.Note("To try it"+extraCores(&c)+":"), page.Code(view.SetFlags(c.Settings())))
 	}
 	addFailing(p, v.leftTitle(), v.Failing, entryAdvice(v.Failing))
+	gaps(v.Gaps).addTo(p)
 	if len(p.Sections) == 0 {
 		p.Add("summary", "Summary", page.Paragraph("The model is fine as it is."))
 	}

@@ -85,16 +85,17 @@ func (v sizeView) table() text.Table {
 func (v sizeView) Brief() *view.Brief {
 	const mostServices, mostFailing = 30, 5
 	b := &view.Brief{Title: cmp.Or(v.Name, "Size"), Facts: searchFacts(v.Scenarios, v.Seed, v.Runs)}
-	b.Verdict, _ = v.verdict()
+	b.Verdict, _ = gaps(v.Gaps).qualify(v.verdict())
 	b.Table(view.Top(v.table(), mostServices, "services"))
 	b.List("Failing with 16 times the instances", failingText(v.Failing, mostFailing))
+	gaps(v.Gaps).tell(b)
 	b.Say(v.loadSentence(), view.Assumed(v.Assumptions))
 	return b
 }
 
 func (v sizeView) Page() *page.Page {
 	p := &page.Page{Kind: "Size", Title: cmp.Or(v.Name, "Size"), Facts: searchFacts(v.Scenarios, v.Seed, v.Runs)}
-	p.Verdict, p.Tone = v.verdict()
+	p.Verdict, p.Tone = gaps(v.Gaps).qualify(v.verdict())
 	blocks := []page.Block{v.tiles(), page.Paragraph(v.loadSentence())}
 	if t := v.table(); len(t.Rows) > 0 {
 		blocks = append(blocks, page.Table{Table: t})
@@ -104,6 +105,7 @@ func (v sizeView) Page() *page.Page {
 	}
 	p.Add("summary", "Summary", append(blocks, page.Note(view.Assumed(v.Assumptions)))...)
 	addFailing(p, "Failing with 16 times the instances", v.Failing, entryAdvice(v.Failing))
+	gaps(v.Gaps).addTo(p)
 	return p
 }
 

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"fmt"
-	"path/filepath"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -75,19 +73,5 @@ func (c *cureCommand) run(command *cobra.Command, _ []string) error {
 		return err
 	}
 	delivery := results.Delivery{Document: report.Of(summary), NoPage: c.inputs.noPage()}
-	err = deliverAnyway(command, gate.Cure(summary), func() error {
-		return c.outputs.deliver(command, c.outputs.writer(folder), delivery)
-	})
-	if err == nil && len(summary.Cures) > 0 {
-		err = c.outputs.tellOverlay(command, filepath.Join(folder.Path, results.Cure))
-	}
-	return err
-}
-
-func (out *outputs) tellOverlay(command *cobra.Command, path string) error {
-	if out.json {
-		return nil
-	}
-	_, err := fmt.Fprintln(command.OutOrStdout(), "To try it, add: -a", text.Printable(text.ShellWord(path)))
-	return err
+	return c.outputs.deliverOverlay(command, folder, delivery, gate.Cure(summary), results.Cure, len(summary.Cures) > 0)
 }

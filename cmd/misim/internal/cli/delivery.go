@@ -66,3 +66,17 @@ func deliverAnyway(command *cobra.Command, verdict gate.Verdict, deliver func() 
 	command.SetContext(context.WithoutCancel(command.Context()))
 	return cmp.Or(deliver(), interrupted, exitFor(verdict))
 }
+
+// deliverOverlay is deliverAnyway for a search whose answer, if it found one, is the overlay of a name.
+func (out *outputs) deliverOverlay(
+	command *cobra.Command, folder *outdir.Folder, d results.Delivery, verdict gate.Verdict, name string, found bool,
+) error {
+	return deliverAnyway(command, verdict, func() error {
+		if err := out.deliver(command, out.writer(folder), d); err != nil || out.json || !found {
+			return err
+		}
+		path := text.Printable(text.ShellWord(filepath.Join(folder.Path, name)))
+		_, err := fmt.Fprintln(command.OutOrStdout(), "To try it, add: -a", path)
+		return err
+	})
+}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"path/filepath"
 	"runtime"
 
 	"github.com/spf13/cobra"
@@ -62,11 +61,6 @@ func (z *sizeCommand) run(command *cobra.Command, _ []string) error {
 		return err
 	}
 	delivery := results.Delivery{Document: report.Of(summary), NoPage: z.inputs.noPage()}
-	err = deliverAnyway(command, gate.Size(summary), func() error {
-		return z.outputs.deliver(command, z.outputs.writer(folder), delivery)
-	})
-	if err == nil && len(summary.Settings) > 0 {
-		err = z.outputs.tellOverlay(command, filepath.Join(folder.Path, results.Size))
-	}
-	return err
+	found := len(summary.Settings) > 0
+	return z.outputs.deliverOverlay(command, folder, delivery, gate.Size(summary), results.Size, found)
 }

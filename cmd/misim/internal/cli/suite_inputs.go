@@ -13,6 +13,7 @@ import (
 	"github.com/misim/misim/cmd/misim/internal/outdir"
 	"github.com/misim/misim/cmd/misim/internal/results"
 	"github.com/misim/misim/model"
+	"github.com/misim/misim/model/deploy"
 	"github.com/misim/misim/report"
 	"github.com/misim/misim/sim/suite"
 )
@@ -58,7 +59,19 @@ func (in *suiteInputs) read(command *cobra.Command) (*suite.Suite, error) {
 	if command.Flags().Changed("seed") {
 		in.options.Seed = &in.seed.value
 	}
-	return in.suite(command)
+	s, err := in.suite(func(warnings model.Problems) { printAll(command, "warning", warnings) })
+	if err == nil {
+		s.Gaps = in.gaps(nil)
+	}
+	return s, err
+}
+
+// gaps returns those of the deployed files, given the base's or nil.
+func (in *suiteInputs) gaps(base *deploy.Survey) (gaps []suite.Gap) {
+	for _, gap := range in.recipe.survey.Gaps(in.model.Architecture, base) {
+		gaps = append(gaps, suite.Gap{Name: gap.Name, Reason: gap.Text()})
+	}
+	return gaps
 }
 
 func (in *suiteInputs) readModel() (err error) {
@@ -76,12 +89,15 @@ func (in *suiteInputs) readModel() (err error) {
 	return nil
 }
 
-func (in *suiteInputs) suite(command *cobra.Command) (*suite.Suite, error) {
+func (in *suiteInputs) suite(warn func(model.Problems)) (*suite.Suite, error) {
 	s := &suite.Suite{Resolve: in.recipe.resolve, Waivers: in.file.Waive}
 	for _, name := range in.waive {
 		s.Waivers = append(s.Waivers, model.Waiver{Name: name, Reason: "on the command line"})
 	}
-	return s, in.addScenarios(command, s)
+	if err := in.addScenarios(s, warn); err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 // readFile takes the model's files from the suite's, and those of flags as further ones.
@@ -108,7 +124,7 @@ func (in *suiteInputs) readFile() (err error) {
 	return nil
 }
 
-func (in *suiteInputs) addScenarios(command *cobra.Command, s *suite.Suite) error {
+func (in *suiteInputs) addScenarios(s *suite.Suite, warn func(model.Problems)) error {
 	e := in.model.Experiment
 	hasFaults := len(e.Faults)+len(e.Monkeys)+len(e.AddedFaults)+len(e.Steps) > 0
 	if hasFaults {
@@ -124,7 +140,7 @@ func (in *suiteInputs) addScenarios(command *cobra.Command, s *suite.Suite) erro
 		case written.Hunt != "":
 			more, err = findingsOf(written)
 		default:
-			more, err = in.scenarioOf(command, written)
+			more, err = in.scenarioOf(written, warn)
 		}
 		if err != nil {
 			return err
@@ -137,7 +153,7 @@ func (in *suiteInputs) addScenarios(command *cobra.Command, s *suite.Suite) erro
 	return nil
 }
 
-func (in *suiteInputs) scenarioOf(command *cobra.Command, written *model.Scenario) ([]suite.Scenario, error) {
+func (in *suiteInputs) scenarioOf(written *model.Scenario, warn func(model.Problems)) ([]suite.Scenario, error) {
 	replay, err := (&chaosFlags{files: written.Chaos, mappings: written.Map}).read()
 	if err != nil {
 		return nil, err
@@ -153,7 +169,7 @@ func (in *suiteInputs) scenarioOf(command *cobra.Command, written *model.Scenari
 	if err := s.Apply(trial); err != nil {
 		return nil, err
 	}
-	printAll(command, "warning", trial.Warnings)
+	warn(trial.Warnings)
 	in.model.Warnings = append(in.model.Warnings, trial.Warnings...)
 	return []suite.Scenario{s}, nil
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -55,13 +54,11 @@ func (t *testCommand) run(command *cobra.Command, _ []string) error {
 		if err != nil {
 			return err
 		}
-	}
-	if base != nil && base.Before == nil {
-		s.Gaps = append(s.Gaps, suite.Gap{Name: "changed: test", Reason: "the test of " + t.base +
-			" does not fit today's architecture, so nothing shows that today's test is as hard"})
-	}
-	for _, gap := range t.inputs.recipe.survey.Gaps(t.inputs.model.Architecture, t.deployedOnBase) {
-		s.Gaps = append(s.Gaps, suite.Gap{Name: gap.Name, Reason: gap.Text()})
+		s.Gaps = t.inputs.gaps(t.deployedOnBase)
+		if base.Before == nil {
+			s.Gaps = slices.Insert(s.Gaps, 0, suite.Gap{Name: "changed: test", Reason: "the test of " + t.base +
+				" does not fit today's architecture, so nothing shows that today's test is as hard"})
+		}
 	}
 	folder, err := t.inputs.folder(&t.outputs, "test", results.JUnit)
 	if err != nil {
@@ -201,11 +198,5 @@ func (in *suiteInputs) reread() (*suite.Suite, error) {
 	if err := in.readModel(); err != nil {
 		return nil, err
 	}
-	silent := new(cobra.Command)
-	silent.SetErr(io.Discard)
-	s, err := in.suite(silent)
-	if err != nil {
-		return nil, err
-	}
-	return s, nil
+	return in.suite(func(model.Problems) {})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/misim/misim/internal/version"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim"
 	"github.com/misim/misim/sim/compare"
@@ -21,13 +22,10 @@ func isEarlier(run compare.Run) bool {
 
 // maker names the program that made a run.
 func maker(run compare.Run) string {
-	switch {
-	case isEarlier(run):
-		return "an earlier release of misim"
-	case run.Repeats != nil:
-		return "misim " + run.Repeats.Version
+	if run.Repeats != nil {
+		return version.Maker(run.Repeats.Version, isEarlier(run))
 	}
-	return "misim " + run.Summary.Version
+	return version.Maker(run.Summary.Version, isEarlier(run))
 }
 
 // warnOfMakers warns of each run that another program made than the first.

@@ -132,13 +132,9 @@ func (s *Store) Expect(plan *sweep.Plan) error {
 	return problem(s.Path, "the folder holds a different sweep: "+how+". It is left as it is; choose another folder")
 }
 
-// maker names the program that made a plan. Many builds are "devel", so one from before requests could be late is
-// known by its metrics.
+// maker knows a plan from before requests could be late by its metrics.
 func maker(plan *sweep.Plan) string {
-	if !slices.Contains(plan.Metrics, sweep.Late) {
-		return "an earlier release of misim"
-	}
-	return "misim " + plan.Version
+	return version.Maker(plan.Version, !slices.Contains(plan.Metrics, sweep.Late))
 }
 
 // Merge puts the runs of the source folders into the folder that place names, which may be one of them.
