@@ -50,7 +50,9 @@ func bounded(t *rapid.T, m *model.Model) *sim.Simulation {
 
 func TestASavedResultGivesTheSameReport(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
-		r := finish(t, bounded(t, randomModel(t)))
+		m := randomModel(t)
+		m.Experiment.Meta.Datapoints = new(20) // most of a page's time goes into its charts
+		r := finish(t, bounded(t, m))
 		saved, err := json.Marshal(r)
 		again := new(sim.Result)
 		if err := errors.Join(err, json.Unmarshal(saved, again)); err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/misim/misim/internal/ballast"
 	"github.com/misim/misim/internal/corpus"
 	"github.com/misim/misim/internal/property"
 	"github.com/misim/misim/model"
@@ -25,6 +26,7 @@ func TestMain(m *testing.M) {
 	if corpus.InCI() && flag.Set("rapid.checks", "300") != nil { // three times the default; the command line can override it
 		os.Exit(2)
 	}
+	ballast.Take()
 	m.Run()
 }
 

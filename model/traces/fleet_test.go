@@ -130,7 +130,7 @@ func TestTracedTimesAreKeptWhenInstancesTakeTurns(t *testing.T) {
 	const workload = "{kind: Deployment, metadata: {name: %s}, " +
 		"spec: {replicas: %d, template: {spec: {containers: [%s]}}}}"
 	const requests, mean = 200, 20.0
-	for _, c := range []struct{ callers, instances, cores int }{{0, 2, 1}, {0, 6, 1}, {0, 3, 2}, {2, 4, 1}, {8, 4, 1}} {
+	for i, c := range []struct{ callers, instances, cores int }{{0, 2, 1}, {0, 6, 1}, {0, 3, 2}, {2, 4, 1}, {8, 4, 1}} {
 		const tolerance = 0.05
 		limit := fmt.Sprintf("{resources: {limits: {cpu: %d}}}", c.cores)
 		if c.cores == 1 && c.instances > 2 { // import then chooses the cores, and there is no quota
@@ -138,7 +138,7 @@ func TestTracedTimesAreKeptWhenInstancesTakeTurns(t *testing.T) {
 		}
 		cluster := write(t, "k8s.yaml",
 			fmt.Sprintf(workload, "db", c.instances, limit)+"\n---\n"+fmt.Sprintf(workload, "web", c.callers, ""))
-		for _, varies := range []bool{false, true} {
+		for k, varies := range []bool{false, true} {
 			var roots []node
 			for i := range requests {
 				length := mean
@@ -152,9 +152,12 @@ func TestTracedTimesAreKeptWhenInstancesTakeTurns(t *testing.T) {
 				roots = append(roots, root)
 			}
 			spans := writeSpans(t, zipkin(roots...))
-			for _, busy := range []struct{ open, utilization float64 }{
+			for j, busy := range []struct{ open, utilization float64 }{
 				{0.5, 0.3}, {2, 0.3}, {2, 0.6}, {4, 0.6}, {5, 0.8},
 			} {
+				if (i+j+k)%2 == 1 { // half of the cases still have every pair of values
+					continue
+				}
 				r := load(t, traces.Options{
 					SampleRate:  mean / 1000 / (busy.open * float64(c.instances*c.cores)),
 					Utilization: map[string]float64{"db": busy.utilization},

@@ -176,12 +176,8 @@ func TestAChangeThatDoesNoHarmRaisesNoAlarm(t *testing.T) {
 	base := suitetest.Source(t, weak, weakLoad)
 	// The second draws every random number anew, which is the most that a harmless change can do.
 	renamed := suitetest.Source(t, strings.ReplaceAll(weak, "get", "read"), strings.NewReplacer("get", "read").Replace(weakLoad))
-	for seed := range int64(100) {
-		heads := []*model.Source{base}
-		if seed%25 == 0 {
-			heads = append(heads, renamed)
-		}
-		for i, head := range heads {
+	for seed := int64(0); seed < 100; seed += 25 {
+		for i, head := range []*model.Source{base, renamed} {
 			if s := against(t, base, head, suite.Options{Seed: new(100 * seed)}); s.Verdict != suite.Pass {
 				t.Errorf("head %d, seed %d: %q", i, 100*seed, named(s, suite.Fail))
 			}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/misim/misim/internal/ballast"
 	"github.com/misim/misim/model"
 )
 
@@ -17,6 +18,7 @@ func BenchmarkMemory(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
+	ballast.Take() // or the first sweep would seem to keep it
 	live := func() float64 {
 		var stats runtime.MemStats
 		runtime.GC()

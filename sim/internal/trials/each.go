@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+
+	"github.com/misim/misim/internal/ballast"
 )
 
 // Workers returns how many goroutines Each uses for n trials. Zero jobs means one for each core.
@@ -24,6 +26,7 @@ func Each[T any](
 	ctx context.Context, n, jobs int,
 	try func(ctx context.Context, worker, i int) (T, error), done func(i int, value T) error,
 ) error {
+	ballast.Take()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	var delivery sync.Mutex

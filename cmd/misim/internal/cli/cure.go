@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"runtime"
-
 	"github.com/spf13/cobra"
 
 	"github.com/misim/misim/cmd/misim/internal/results"
@@ -61,7 +59,6 @@ func (c *cureCommand) run(command *cobra.Command, _ []string) error {
 		return err
 	}
 	defer folder.Discard()
-	defer runtime.KeepAlive(ballast())
 	bar := c.outputs.longBar(command, "Searching")
 	options.Progress = bar.set
 	summary, err := cure.Run(command.Context(), s, options)

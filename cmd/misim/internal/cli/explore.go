@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/misim/misim/cmd/misim/internal/explore"
 	"github.com/misim/misim/cmd/misim/internal/web"
+	"github.com/misim/misim/internal/ballast"
 	"github.com/misim/misim/model"
 )
 
@@ -82,7 +82,7 @@ func (c *exploreCommand) run(command *cobra.Command, _ []string) error {
 	if !web.IsLoopback(listener) {
 		guarded.Names = append(guarded.Names, machine)
 	}
-	defer runtime.KeepAlive(ballast())
+	ballast.Take()
 	return guarded.Serve(command.Context(), listener)
 }
 

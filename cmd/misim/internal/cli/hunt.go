@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -84,7 +83,6 @@ func (h *huntCommand) run(command *cobra.Command, _ []string) error {
 	}
 	defer folder.Discard()
 
-	defer runtime.KeepAlive(ballast())
 	bar := h.outputs.longBar(command, "Hunting")
 	options.Progress = bar.set
 	summary, err := hunt.Run(command.Context(), m.Architecture, m.Experiment, options)

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"runtime"
 
 	"github.com/spf13/cobra"
 
@@ -48,7 +47,6 @@ func (z *sizeCommand) run(command *cobra.Command, _ []string) error {
 		return err
 	}
 	defer folder.Discard()
-	defer runtime.KeepAlive(ballast())
 	bar := z.outputs.longBar(command, "Sizing")
 	options := size.Options{Options: z.inputs.options, Price: cmp.Or(z.price, z.inputs.file.Price)}
 	options.Progress = bar.set

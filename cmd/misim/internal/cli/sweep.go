@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -211,7 +210,6 @@ func (s *sweepCommand) runUnsaved(command *cobra.Command, plan *sweep.Plan, r *r
 func (s *sweepCommand) execute(
 	command *cobra.Command, runs *sweep.Results, r *recipe, keep func(sweep.Record) error,
 ) error {
-	defer runtime.KeepAlive(ballast())
 	label := "Sweeping"
 	if s.plain {
 		label = "Simulating"
@@ -232,7 +230,3 @@ func (s *sweepCommand) execute(
 	}
 	return err
 }
-
-// ballast makes the heap look larger. Short runs leave much garbage and keep almost nothing, so the
-// collector would otherwise run without a pause. Its pages are never touched, and so take no memory.
-func ballast() []byte { return make([]byte, 32<<20) }

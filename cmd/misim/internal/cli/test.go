@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -65,7 +64,6 @@ func (t *testCommand) run(command *cobra.Command, _ []string) error {
 		return err
 	}
 	defer folder.Discard()
-	defer runtime.KeepAlive(ballast())
 	bar, options := t.outputs.longBar(command, "Testing"), t.inputs.options
 	options.Progress = bar.set
 	summary, err := suite.Run(command.Context(), s, base, options)
