@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/misim/misim/model/deploy/internal/kubernetes"
+	"github.com/misim/misim/model/deploy/internal/route"
 	"github.com/misim/misim/model/internal/doc"
+	"github.com/misim/misim/model/internal/kube"
 )
 
 const changed = "changed: "
@@ -38,6 +40,9 @@ func (l *layer) changesFrom(base *layer) (gaps []Gap) {
 			add(Gap{Name: changed + f.subject, Message: f.ifGone})
 		}
 	}
+	for _, g := range slices.Concat(l.addressChanges(base), l.requestChanges(base)) {
+		add(g)
+	}
 	return gaps
 }
 
@@ -51,25 +56,86 @@ func onlyIn(facts, others []fact) []fact {
 
 func (l *layer) facts(other *layer) []fact {
 	facts := l.unreadFacts(other)
+	// Stating the one namespace that all were applied to moves nothing.
+	home, hasHome := l.home()
+	if otherHome, hasOther := other.home(); !hasHome || !hasOther || otherHome != "" {
+		home = ""
+	}
 	for _, s := range l.services {
 		if other.byName[s.name] != nil {
-			facts = slices.Concat(facts, l.workloadFacts(s), l.routeFacts(s))
+			facts = append(facts, slices.Concat(l.workloadFacts(s, home), l.startFacts(s, other), l.routeFacts(s))...)
 		}
 	}
 	return facts
 }
 
-func (l *layer) workloadFacts(s *service) (facts []fact) {
+// home returns the namespace of the model's workloads, and whether they all have the same.
+func (l *layer) home() (namespace string, isShared bool) {
+	namespaces := map[string]bool{}
+	for w := range l.byWorkload {
+		namespace, namespaces[w.Namespace] = w.Namespace, true
+	}
+	return namespace, len(namespaces) == 1
+}
+
+// startFacts gives what decides whether a service's pods come up.
+func (l *layer) startFacts(s *service, other *layer) (facts []fact) {
+	const newCommand = "it runs another command, and the model cannot tell whether that serves"
 	for _, w := range s.workloads {
-		facts = append(facts, fact{s.name + " workload", w.Namespace, w.Object, "",
+		command := w.Main.Get("command")
+		facts = append(facts, fact{s.name + " workload", "command" + digest(command), cmp.Or(command, w.Object),
+			newCommand, ""})
+		for _, n := range w.Needs {
+			if l.manifests.Meet(w, n) == nil && (l.manifests.Keeps(n.Kind) || other.manifests.Keeps(n.Kind)) {
+				facts = append(facts, fact{s.name + " workload", n.Kind + " " + n.Name, n.Place,
+					"its pods need " + n.Kind + " " + n.Name + ", which is not in the files", ""})
+			}
+		}
+	}
+	return facts
+}
+
+// requestChanges finds pods that ask for ten times what they did and more than any other, as after a slip in a unit.
+func (l *layer) requestChanges(base *layer) (gaps []Gap) {
+	var most [2]float64
+	for _, w := range base.manifests.Workloads {
+		most = [2]float64{max(most[0], w.Requests()[0]), max(most[1], w.Requests()[1])}
+	}
+	for _, s := range l.services {
+		old := base.byName[s.name]
+		if old == nil || old.workloads == nil || s.workloads == nil {
+			continue
+		}
+		now, before := s.workloads[0].Requests(), old.workloads[0].Requests()
+		for i, resource := range []string{"CPU", "memory"} {
+			isSimulated := i == 0 && l.architecture.Get("nodes").IsSet()
+			if !isSimulated && before[i] > 0 && now[i] >= 10*before[i] && now[i] > most[i] {
+				gaps = append(gaps, gapAt(s.workloads[0].Object, changed+s.name+" workload",
+					"it requests ten times the "+resource+" or more, and nothing shows that a node has room"))
+			}
+		}
+	}
+	return gaps
+}
+
+// workloadFacts takes the namespace that counts as none.
+func (l *layer) workloadFacts(s *service, home string) (facts []fact) {
+	stated := func(namespace string) string {
+		if namespace == home {
+			return ""
+		}
+		return namespace
+	}
+	for _, w := range s.workloads {
+		facts = append(facts, fact{s.name + " workload", stated(w.Namespace), w.Object, "",
 			"it is gone, or in another namespace"})
 		for _, h := range w.Handlers {
-			facts = append(facts, fact{s.name + " probe", h.Key + digest(h.Node), h.Node,
+			facts = append(facts, fact{s.name + " probe", h.Key + digest(w.Question(h)), h.Node,
 				"a probe asks something new, and the model cannot tell whether the code answers it", ""})
 		}
 	}
 	for _, k := range l.manifests.ServicesOf(s.name, s.behind) {
-		subject, address := s.name+" Service", k.Name+"."+k.Namespace
+		subject, address := s.name+" Service", k.Name+"."+stated(k.Namespace)
 		facts = append(facts, fact{subject, address, k.Place, "", "Service " + k.Name + " is gone, has moved, or " +
 			"no longer selects it"})
 		for _, p := range k.Ports {
@@ -99,7 +165,8 @@ func (l *layer) routeFacts(s *service) (facts []fact) {
 	return facts
 }
 
-// unreadFacts gives what the warnings name as not read, but for jobs and for workloads outside either model.
+// unreadFacts gives what the warnings name as not read, but for jobs, and for workloads and Services outside the
+// models.
 func (l *layer) unreadFacts(other *layer) (facts []fact) {
 	titles := map[*doc.Node]string{} // "" for what does not count
 	for _, o := range l.objects {
@@ -117,6 +184,12 @@ func (l *layer) unreadFacts(other *layer) (facts []fact) {
 			}
 		}
 		claim(titles, w.Object, title)
+	}
+	for _, k := range l.manifests.Services {
+		aliased, _ := l.serviceNamed(route.Host{Name: k.Alias, Namespace: k.Namespace}, "") // addresses follow it
+		if aliased != nil || !l.isModelled(k) && l.byStem[kube.Stem(k.Name)] == nil {
+			claim(titles, k.Place, "")
+		}
 	}
 	for _, m := range l.unread {
 		subject, isInObject := titles[m.Place]

@@ -30,6 +30,7 @@ type Config struct {
 	manifests *kubernetes.Manifests
 	tables    []*route.Table
 	rules     []*istio.Rule
+	peers     []kube.Object // the PeerAuthentications
 	clients   []client
 	warnings  model.Problems
 	// unread is what those warnings tell of.
@@ -78,6 +79,9 @@ func (c *collector) readCluster(cluster *kube.Cluster) {
 	c.manifests = kubernetes.Read(&c.Reader, cluster, c.index)
 	for _, o := range c.manifests.Others {
 		title := kubernetes.Title(o)
+		if o.Kind == "peerauthentication" {
+			c.peers = append(c.peers, o)
+		}
 		if !isRule(o) {
 			c.Add(o.Node, kindsNotRead, title)
 			continue

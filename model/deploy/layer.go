@@ -31,7 +31,9 @@ type layer struct {
 	proxied map[*doc.Node]*doc.Node
 	// redirected are the calls that a route has sent to another service, as they were before.
 	redirected []calls.Call
-	gaps       []Gap
+	// pairs holds each caller with each of its callees, as they were before.
+	pairs [][2]*service
+	gaps  []Gap
 }
 
 // LayOver makes a Config the Deployed of a model.Files.

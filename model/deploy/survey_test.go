@@ -1,6 +1,7 @@
 package deploy_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -11,7 +12,7 @@ import (
 const (
 	imported = `
 services:
-- {name: web, workload: deployment, operations: [{name: get, demand: 0ms, dependencies: [api.get]}]}
+- {name: web, workload: deployment, operations: [{name: page, demand: 0ms, dependencies: [api.get]}]}
 - {name: api, workload: deployment, memory: 128, operations: [{name: get, demand: 1ms}]}`
 	apiPods = `
 ---
@@ -20,11 +21,13 @@ metadata: {name: api}
 spec:
   selector: {matchLabels: {app: api}}
   template:
-    metadata: {labels: {app: api, version: v1}}
+    metadata: {labels: {app: api, version: v1, team: a}}
     spec:
       initContainers: [{name: migrate, image: "api:1"}]
       containers:
       - name: main
+        image: "registry.example/api:1"
+        env: [{name: PORT, value: "8080"}, {name: MODE, valueFrom: {configMapKeyRef: {name: api, key: mode}}}]
         ports: [{name: http, containerPort: 8080}]
         readinessProbe: {httpGet: {path: /ready, port: 8080}}
         resources: {requests: {memory: 8Mi}, limits: {memory: 128Mi}}`
@@ -34,14 +37,17 @@ spec:
 	apiSubsets = `
 ---
 {kind: DestinationRule, metadata: {name: api}, spec: {host: api, subsets: [{name: v1, labels: {version: v1}}]}}`
+	apiSettings = `
+---
+{kind: ConfigMap, metadata: {name: api}, data: {mode: fast}}`
 	// wired is a system in which each call gets through.
-	wired = apiPods + apiService + apiSubsets + `
+	wired = apiPods + apiService + apiSubsets + apiSettings + `
 ---
 kind: Deployment
 metadata: {name: web}
 spec:
   template:
-    metadata: {labels: {app: web}}
+    metadata: {labels: {app: web, team: a}}
     spec: {containers: [{name: main, env: [{name: API_ADDR, value: "api:80"}, {name: OLD_ADDR, value: "gone:80"}]}]}
 ---
 {kind: Service, metadata: {name: shop}, spec: {selector: {app: web}, ports: [{port: 443}]}}
@@ -102,6 +108,27 @@ func TestChangeThatCutsOffAServiceIsAGap(t *testing.T) {
 		{"route's match", rule, "  - match: [{uri: {prefix: /v2}}]\n    route:", "deployed: api route", ""},
 		{"direct response", rule, "  - directResponse: {status: 503}\n" + rule, "deployed: api route", ""},
 		{"node selector", "      initC", "      nodeSelector: {pool: none}\n      initC", "", "changed: api workload"},
+		{"address of another", `"api:80"`, `"shop:443"`, "deployed: api address", "changed: api address"},
+		{"address of itself", `"api:80"`, `"localhost:80"`, "deployed: api address", "changed: api address"},
+		{"address elsewhere", `"api:80"`, `"api.staging.svc:80"`, "", "changed: api address"},
+		{"address as a URL", `API_ADDR, value: "api:80"}, {name: OLD_ADDR`, `API_URL, value: "http://apy"}, {name: OLD`,
+			"deployed: api address", "changed: api address"},
+		{"no address", `{name: API_ADDR, value: "api:80"}, {name: OLD_ADDR`, `{name: OLD`, "", "changed: api address"},
+		{"route to another", "{host: api, subset: v1}", "{host: web}", "deployed: api route", ""},
+		{"wide selector", "{selector: {app: api}", "{selector: {team: a}", "deployed: api Service", ""},
+		{"copied label", apiService, apiService + workload("debug", "app: api", "", "image: busybox"),
+			"deployed: api Service", ""},
+		{"protocol", "targetPort: http", "targetPort: http, protocol: UDP", "deployed: api port", ""},
+		{"port to listen at", `value: "8080"`, `value: "9090"`, "deployed: api port", ""},
+		{"deleted ConfigMap", apiSettings, "", "", "changed: api workload"},
+		{"ConfigMap's key", "{mode: fast}", "{Mode: fast}", "deployed: api workload", ""},
+		{"command", "        ports:", "        command: [sleep, infinity]\n        ports:", "", "changed: api workload"},
+		{"unit", "{memory: 8Mi}, limits: {memory: 128Mi}", "{memory: 8Gi}, limits: {memory: 128Gi}", "",
+			"changed: api workload"},
+		{"plain text", "spec: {host: api, subsets: [{name: v1, labels: {version: v1}}]}}",
+			"spec: {host: api, trafficPolicy: {tls: {mode: DISABLE}}, subsets: [{name: v1, labels: {version: v1}}]}}" +
+				object("PeerAuthentication", "mtls: {mode: STRICT}"), "deployed: api TLS", "changed: DestinationRule api"},
+		{"gateway", apiService, apiService + object("Gateway", "servers: []"), "", "changed: Gateway api"},
 		{"policy", apiService, apiService + object("NetworkPolicy", "podSelector: {}"), "deployed: NetworkPolicy",
 			"changed: NetworkPolicy api"},
 	} {
@@ -121,7 +148,15 @@ func TestHarmlessOrSimulatedChangeIsNoGap(t *testing.T) {
 		{"more memory", "128Mi", "1Gi", ""},
 		{"less memory, of known use", "128Mi", "64Mi", ", memory: {base: 30}"},
 		{"renamed Deployment", "{name: api}\nspec:\n  sel", "{name: api-v1}\nspec:\n  sel", ""},
-		{"full address", `"api:80"`, `"api.shop.svc.cluster.local:80"`, ""},
+		{"full address", `"api:80"`, `"api.default.svc.cluster.local:80"`, ""},
+		{"own namespace", `"api:80"`, `"api.$(NAMESPACE).svc:80"`, ""},
+		{"renamed variable", "API_ADDR", "BACKEND_URL", ""},
+		{"alias", `"api:80"}, {name: OLD_ADDR, value: "gone:80"}]}]}`, `"api-svc:80"}]}]}` +
+			"\n---\n{kind: Service, metadata: {name: api-svc}, spec: {type: ExternalName, externalName: api.default.svc}}", ""},
+		{"probe's default and port's name", "port: 8080}}", "port: http, scheme: HTTP}}", ""},
+		{"canary", apiService, apiService + workload("api-next", "app: api", "", `image: "other.example/api:2"`), ""},
+		{"optional ConfigMap", "{name: api, key: mode}", "{name: extra, key: mode, optional: true}", ""},
+		{"secret kept elsewhere", "configMapKeyRef", "secretKeyRef", ""},
 		{"target's number", "targetPort: http", "targetPort: 8080", ""},
 		{"probe's period", "{httpGet", "{periodSeconds: 5, httpGet", ""},
 		{"job", apiService, apiService + object("Job", "backoffLimit: 1"), ""},
@@ -139,5 +174,31 @@ func TestWhatTheAPIServerRefusesIsAnError(t *testing.T) {
 			t.Fatalf("%s was accepted", to)
 		}
 		contains(t, err.Error(), "Kubernetes refuses")
+	}
+}
+
+func TestStatingTheOneNamespaceIsNoGap(t *testing.T) {
+	base, _ := survey(t, wired, "")
+	stated := strings.ReplaceAll(wired, "metadata: {name:", "metadata: {namespace: shop, name:")
+	s, a := survey(t, stated, "")
+	equal(t, "gaps", namesOf(s.Gaps(a, base)), "")
+	moved, a := survey(t, strings.ReplaceAll(stated, "namespace: shop", "namespace: store"), "")
+	contains(t, namesOf(moved.Gaps(a, s)), "changed: api workload")
+}
+
+// Istio lets the narrowest policy decide.
+func TestOnlyAStrictSidecarRefusesPlainText(t *testing.T) {
+	plain := strings.Replace(wired, "team: a}}\n    spec: {", `team: a, sidecar.istio.io/inject: "false"}}`+"\n    spec: {", 1)
+	const policy = "\n---\n{kind: PeerAuthentication, metadata: {name: %s}, spec: {mtls: {mode: %s}, %s}}"
+	strict := fmt.Sprintf(policy, "all, namespace: istio-system", "STRICT", "")
+	for more, want := range map[string]string{
+		"":     "",
+		strict: "deployed: api TLS;",
+		strict + fmt.Sprintf(policy, "own", "UNSET", "selector: {matchLabels: {app: api}}, portLevelMtls: {8080: {mode: DISABLE}}"): "",
+		strict + fmt.Sprintf(policy, "own", "PERMISSIVE", "selector: {matchLabels: {app: api}}"):                                    "",
+		strict + fmt.Sprintf(policy, "own", "PERMISSIVE", "selector: {matchLabels: {app: web}}"):                                    "deployed: api TLS;",
+	} {
+		s, a := survey(t, plain+more, "")
+		equal(t, more, namesOf(s.Gaps(a, nil)), want)
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/misim/misim/model/internal/calls"
 	"github.com/misim/misim/model/internal/doc"
 	"github.com/misim/misim/model/internal/kube"
-	"github.com/misim/misim/model/internal/overlay"
 )
 
 // A version is the pods behind a destination of a service's routes.
@@ -110,11 +109,11 @@ func (l *layer) mainRoute(s *service) (table *route.Table, main *route.Route) {
 
 // versionAt returns the service that stands for a destination of a call, and clones the callee if there is none.
 func (l *layer) versionAt(t *route.Table, callee *service, d route.Destination, operation string) *service {
-	hasOperation := func(s *service) bool {
-		return s != nil && overlay.ItemsCalled(s.Get("operations"), operation) != nil
-	}
-	if other := l.serviceAt(t, d); hasOperation(other) {
+	if other := l.serviceAt(t, d); other.has(operation) {
 		callee = other
+	} else if other != nil && other != callee {
+		l.addGap(d.Place, callee.name+" route",
+			"calls to "+callee.name+" are sent to "+other.name+", which lacks their operation")
 	}
 	v := l.versionOf(t, callee, d)
 	switch namesake := l.byName[v.name]; {
@@ -122,7 +121,7 @@ func (l *layer) versionAt(t *route.Table, callee *service, d route.Destination, 
 		return callee.versions[v.key]
 	case v.name == callee.name:
 		return callee
-	case hasOperation(namesake):
+	case namesake.has(operation):
 		return namesake
 	}
 	for l.byName[v.name] != nil {

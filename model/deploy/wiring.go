@@ -8,7 +8,8 @@ import (
 	"github.com/misim/misim/model/deploy/internal/kubernetes"
 	"github.com/misim/misim/model/deploy/internal/route"
 	"github.com/misim/misim/model/internal/calls"
-	"github.com/misim/misim/model/internal/kube"
+	"github.com/misim/misim/model/internal/doc"
+	"github.com/misim/misim/model/internal/overlay"
 )
 
 // In a model, a call always finds its callee. This file follows it through the files, from the caller's address by
@@ -17,18 +18,37 @@ import (
 func (l *layer) checkWorkloads() {
 	for _, s := range l.services {
 		for _, w := range s.workloads {
-			for _, h := range w.Handlers {
-				if !w.MayListen(h.Port) {
-					l.addGap(h.Node, s.name+" probe",
-						fmt.Sprintf("a probe of %s asks port %s, which its pods do not declare", w.Name, h.Port))
-				}
-			}
+			l.checkPods(s, w)
 		}
 	}
 	for _, o := range l.manifests.Others {
 		if slices.Contains(gatekeepers, o.Kind) {
 			kind := o.Node.Get("kind").String()
 			l.addNoted(o.Node, kind, "this kind can refuse calls or pods, and is not simulated")
+		}
+	}
+}
+
+func (l *layer) checkPods(s *service, w *kubernetes.Workload) {
+	for _, h := range w.Handlers {
+		if !w.MayListen(h.Port) {
+			l.addGap(h.Node, s.name+" probe",
+				fmt.Sprintf("a probe of %s asks port %s, which its pods do not declare", w.Name, h.Port))
+		}
+	}
+	if v := w.StrayPort; v != nil {
+		l.addGap(v, s.name+" port", fmt.Sprintf("the variable %s of %s is no port that its container declares",
+			v.Get("name").String(), w.Name))
+	}
+	for _, n := range w.Needs {
+		o := l.manifests.Meet(w, n)
+		if n.Kind != kubernetes.ConfigMap || n.Key == "" || o == nil {
+			continue
+		}
+		entries := cmp.Or(o.Get("data"), new(doc.Node)).Items
+		if !slices.ContainsFunc(entries, func(entry *doc.Node) bool { return entry.Key == n.Key }) {
+			l.addGap(n.Place, s.name+" workload",
+				w.Name+" needs the key "+n.Key+", which ConfigMap "+n.Name+" lacks")
 		}
 	}
 }
@@ -43,8 +63,9 @@ func (l *layer) checkAddresses() {
 	for _, c := range l.awaited() {
 		caller, callee := l.byName[calls.Name(c.Caller)], l.byName[calls.Name(c.Callee)]
 		if pair := [2]*service{caller, callee}; caller != nil && callee != nil && caller != callee && !checked[pair] {
-			checked[pair] = true
+			checked[pair], l.pairs = true, append(l.pairs, pair)
 			l.checkAddress(caller, callee)
+			l.checkTLS(caller, callee)
 		}
 	}
 	for _, s := range l.services {
@@ -61,6 +82,10 @@ func (l *layer) checkServices(s *service) {
 		if k.Selected == nil && len(k.Selector) > 0 {
 			l.addGap(k.Place, s.name+" Service", "Service "+k.Name+" selects no pods, by its labels and its namespace")
 		}
+		if i := slices.IndexFunc(k.Selected, l.strangerTo(s, k)); i >= 0 {
+			l.addGap(k.Place, s.name+" Service",
+				"Service "+k.Name+" also selects the pods of "+k.Selected[i].Name+", which run another program")
+		}
 	}
 	for _, k := range l.manifests.ServicesOf(s.name, s.behind) {
 		isOpen := func(p kubernetes.Port) bool { return reaches(k, p) }
@@ -70,50 +95,33 @@ func (l *layer) checkServices(s *service) {
 	}
 }
 
+// strangerTo returns the test of whether pods that a Service of s selects cannot answer its calls. Those of another
+// service cannot if that has none of its operations, and any others if they have neither its image nor its port.
+func (l *layer) strangerTo(s *service, k *kubernetes.Service) func(*kubernetes.Workload) bool {
+	declaresPort := func(w *kubernetes.Workload) bool {
+		return slices.ContainsFunc(k.Ports, func(p kubernetes.Port) bool { return w.Declares(p.Target) })
+	}
+	own := s.behind[0]
+	return func(w *kubernetes.Workload) bool {
+		if other := l.byName[w.Name]; other != nil && other != s {
+			isShared := func(operation *doc.Node) bool { return other.has(calls.Name(operation)) }
+			return slices.Contains(k.Selected, own) && !slices.ContainsFunc(s.Get("operations").Elements(), isShared)
+		}
+		return w.Program() != own.Program() && declaresPort(own) && !declaresPort(w)
+	}
+}
+
+// has may be called on nil.
+func (s *service) has(operation string) bool {
+	return s != nil && overlay.ItemsCalled(s.Get("operations"), operation) != nil
+}
+
 func reaches(k *kubernetes.Service, p kubernetes.Port) bool {
 	return slices.ContainsFunc(k.Selected, func(w *kubernetes.Workload) bool { return w.MayListen(p.Target) })
 }
 
 func strayPort(k *kubernetes.Service, p kubernetes.Port) string {
 	return fmt.Sprintf("Service %s sends calls to port %s, which its pods do not declare", k.Name, p.Target)
-}
-
-// checkAddress passes over files without any Service, which are not meant to show how calls travel.
-func (l *layer) checkAddress(caller, callee *service) {
-	if callee.behind == nil || l.manifests.Services == nil {
-		return
-	}
-	ways := l.manifests.ServicesOf(callee.name, callee.behind)
-	if ways == nil {
-		if w := callee.behind[0]; w.Kind != "service" && l.manifests.ServicesLike(callee.name) == nil { // Knative's
-			l.addGap(w.Object, callee.name+" Service", "no Service selects the pods of "+w.Name+", which gets calls")
-		}
-		return
-	}
-	for _, w := range caller.behind {
-		var isReached, isAstray bool
-		for _, c := range w.Containers {
-			for _, a := range c.Addresses {
-				k, isLocal := l.serviceFor(route.Host{Name: a.Host, Namespace: w.Namespace}, a.Port)
-				isReached, isAstray = isReached || slices.Contains(ways, k), isAstray || isLocal && k == nil
-			}
-		}
-		if isAstray && !isReached {
-			l.addGap(w.Object, callee.name+" address",
-				fmt.Sprintf("no *_ADDR variable of %s has the name and a port of Service %s", w.Name, ways[0].Name))
-		}
-	}
-}
-
-// serviceFor returns the Service that answers at a host and a port, or nil, and whether the host is of the cluster.
-func (l *layer) serviceFor(h route.Host, port string) (_ *kubernetes.Service, isLocal bool) {
-	name, namespace, isLocal := local(h)
-	for _, k := range l.manifests.ServicesLike(name) {
-		if isLocal && k.Name == name && kube.SameNamespace(k.Namespace, namespace) && k.Serves(port) {
-			return k, true
-		}
-	}
-	return nil, isLocal
 }
 
 // checkMatch finds a call that no rule for its host surely takes. A sidecar answers 404 if none does.

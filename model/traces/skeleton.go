@@ -132,7 +132,7 @@ func (r *Result) connect(f *fleet, names []string) (called map[int]bool) {
 func hostsOf(w *kube.Workload) (hosts []string) {
 	for _, c := range w.Containers {
 		for _, a := range c.Addresses {
-			if !slices.Contains(hosts, a.Host) {
+			if a.IsAddr() && a.Host != "" && !slices.Contains(hosts, a.Host) {
 				hosts = append(hosts, a.Host)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model/internal/doc"
 )
 
@@ -37,7 +38,12 @@ func (c configs) add(n *doc.Node) {
 	}
 }
 
-// container reads the values of a container's *_ADDR variables.
+var (
+	addressName = lazy.Regexp(`(?i)_(addr|address|host|hostname|url|uri|endpoint|server|target|dsn|broker)(e?s)?$`)
+	variable    = lazy.Regexp(`\$\(\w+\)`)
+)
+
+// container reads the addresses among a container's variables.
 func (c configs) container(namespace string, e *container) Container {
 	found := Container{Name: e.Name}
 	data := func(name string) *doc.Node {
@@ -46,9 +52,17 @@ func (c configs) container(namespace string, e *container) Container {
 	var names []string
 	values := map[string]string{}
 	set := func(name, value string) {
-		if strings.HasSuffix(strings.ToUpper(name), "_ADDR") {
-			names, values[name] = append(names, name), value
+		values[name] = value
+		if addressName().MatchString(name) {
+			names = append(names, name)
 		}
+	}
+	expand := func(reference string) string { // within the length of a URL, or values could double with each variable
+		const longest = 2048
+		if value := values[reference[len("$("):len(reference)-1]]; value != "" && len(value) <= longest {
+			return value
+		}
+		return reference
 	}
 	for _, from := range e.EnvFrom {
 		for _, entry := range data(from.Config.Name).Items {
@@ -56,11 +70,13 @@ func (c configs) container(namespace string, e *container) Container {
 		}
 	}
 	for _, v := range e.Env {
-		set(v.Name, cmp.Or(v.Value, data(v.From.Config.Name).Get(v.From.Config.Key).String()))
+		value := variable().ReplaceAllStringFunc(v.Value, expand)
+		set(v.Name, cmp.Or(value, data(v.From.Config.Name).Get(v.From.Config.Key).String()))
 	}
 	for _, name := range names {
 		for address := range strings.SplitSeq(withoutUsers(values[name]), ",") {
-			if a := parseAddress(address); a.Host != "" && !slices.Contains(found.Addresses, a) {
+			a := parseAddress(address)
+			if a.Variable = name; !slices.Contains(found.Addresses, a) {
 				found.Addresses = append(found.Addresses, a)
 			}
 		}
@@ -89,5 +105,5 @@ func parseAddress(address string) Address {
 	if ip, _ := netip.ParseAddr(u.Hostname()); ip.IsLoopback() || ip.IsUnspecified() || u.Hostname() == "localhost" {
 		return Address{}
 	}
-	return Address{u.Hostname(), u.Port()}
+	return Address{Host: u.Hostname(), Port: u.Port()}
 }

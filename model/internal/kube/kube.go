@@ -5,6 +5,7 @@ package kube
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/model/internal/doc"
@@ -48,12 +49,18 @@ type Template struct {
 // Container is one container of a pod.
 type Container struct {
 	Name string
-	// Addresses are the values of its *_ADDR variables.
+	// Addresses are the values of the variables that are named like one, such as CART_ADDR or DB_URL.
 	Addresses []Address
 }
 
-// An Address is where a container sends calls. Its port may be empty.
-type Address struct{ Host, Port string }
+// An Address is where a container sends calls. Its port may be empty. So is a host that is unknown or the pod's.
+type Address struct{ Variable, Host, Port string }
+
+// IsAddr reports whether the variable is named *_ADDR, which by custom holds the address of another service.
+func (a Address) IsAddr() bool { return strings.HasSuffix(strings.ToUpper(a.Variable), "_ADDR") }
+
+// Subject returns what the variable's name says that it is the address of, such as CART_SERVICE.
+func (a Address) Subject() string { return addressName().ReplaceAllString(a.Variable, "") }
 
 // Workload is a Deployment, a StatefulSet or the like: a set of identical pods.
 type Workload struct {

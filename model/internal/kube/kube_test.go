@@ -83,8 +83,11 @@ func TestManifestsGiveLabelsAndTheMainContainersAddresses(t *testing.T) {
 	shop := c.Workloads[0]
 	equal(t, shop.Labels, map[string]string{"app": "shop"})
 	equal(t, shop.Containers[0], kube.Container{
-		Name:      "server",
-		Addresses: []kube.Address{{Host: "db", Port: "5432"}, {Host: "cart.prod.svc", Port: "80"}, {Host: "pay"}},
+		Name: "server",
+		Addresses: []kube.Address{
+			{Variable: "DB_ADDR", Host: "db", Port: "5432"}, {Variable: "CART_ADDR", Host: "cart.prod.svc", Port: "80"},
+			{Variable: "CART_ADDR", Host: "pay"}, {Variable: "LISTEN_ADDR", Port: "8080"}, {Variable: "SECRET_ADDR"},
+		},
 	})
 }
 
@@ -111,9 +114,13 @@ func TestKindsMatchInAnyLetterCase(t *testing.T) {
 
 func TestAddressesMayComeFromConfigMaps(t *testing.T) {
 	c := read(t, `{kind: Deployment, metadata: {name: web}, spec: {template: {spec: {containers: [{name: web, envFrom: [{configMapRef: {name: all}}, {secretRef: {name: s}}],
-  env: [{name: B_ADDR, value: "own:80"}, {name: C_ADDR, valueFrom: {configMapKeyRef: {name: all, key: third}}}, {name: LISTEN_ADDR, value: "0.0.0.0:80"}]}]}}}}`,
+  env: [{name: B_ADDR, value: "own:80"}, {name: C_ADDR, valueFrom: {configMapKeyRef: {name: all, key: third}}}, {name: LISTEN_ADDR, value: "0.0.0.0:80"},
+    {name: D_URL, value: "http://$(B_ADDR)/d"}]}]}}}}`,
 		`{kind: ConfigMap, metadata: {name: all}, data: {A_ADDR: "a:80", B_ADDR: "b:80", third: "c:80"}}`)
-	equal(t, c.Workloads[0].Containers[0].Addresses, []kube.Address{{Host: "a", Port: "80"}, {Host: "own", Port: "80"}, {Host: "c", Port: "80"}})
+	equal(t, c.Workloads[0].Containers[0].Addresses, []kube.Address{
+		{Variable: "A_ADDR", Host: "a", Port: "80"}, {Variable: "B_ADDR", Host: "own", Port: "80"},
+		{Variable: "C_ADDR", Host: "c", Port: "80"}, {Variable: "LISTEN_ADDR"}, {Variable: "D_URL", Host: "own", Port: "80"},
+	})
 }
 
 func TestAPatchNeverReplacesItsWorkload(t *testing.T) {

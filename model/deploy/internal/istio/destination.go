@@ -16,6 +16,8 @@ type Rule struct {
 	Host     route.Host
 	Upstream *route.Upstream
 	Subsets  map[string]Subset
+	// Plaintext is where it turns TLS off, or nil.
+	Plaintext *doc.Node
 }
 
 // A Subset is the pods of a host that have some labels.
@@ -34,6 +36,9 @@ func DestinationRule(spec keys.Value, namespace string) *Rule {
 		Host:     route.Host{Name: spec.Get("host").Text(), Namespace: namespace},
 		Upstream: upstream(general), Subsets: map[string]Subset{},
 	}
+	if mode := general[0].Node().Get("tls").Get("mode"); mode.String() == "DISABLE" {
+		r.Plaintext = mode
+	}
 	if r.Host.Name == "" {
 		spec.Refuse(`"host" is missing`)
 	}
@@ -46,13 +51,21 @@ func DestinationRule(spec keys.Value, namespace string) *Rule {
 
 // policies returns a traffic policy, or the settings for its port if it has just one: a model's services have no ports.
 func policies(v keys.Value) []keys.Value {
-	v.Skip("tls")
+	skipMutualTLS(v)
 	if len(v.Node().Get("portLevelSettings").Elements()) != 1 {
 		return []keys.Value{v}
 	}
 	port := v.Get("portLevelSettings").Items()[0]
-	port.Skip("port", "tls")
+	port.Skip("port")
+	skipMutualTLS(port)
 	return []keys.Value{port}
+}
+
+// skipMutualTLS passes over the one mode that sidecars have between them anyway.
+func skipMutualTLS(policy keys.Value) {
+	if policy.Node().Get("tls").Get("mode").String() == "ISTIO_MUTUAL" {
+		policy.Skip("tls")
+	}
 }
 
 // DefaultUpstream returns how a sidecar treats a host that has no rule.

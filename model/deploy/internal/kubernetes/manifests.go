@@ -20,6 +20,7 @@ type Manifests struct {
 	// Others are the objects of further kinds that may bear on resilience.
 	Others []kube.Object
 
+	supply  supply
 	scalers []*scaler
 	budgets []*budget
 	meshed  []string // the namespaces whose pods get a sidecar
@@ -32,12 +33,11 @@ type Manifests struct {
 var harmless = strings.Fields(`secret sealedsecret externalsecret serviceaccount role rolebinding clusterrole
 	clusterrolebinding customresourcedefinition persistentvolume persistentvolumeclaim storageclass certificate issuer
 	clusterissuer servicemonitor podmonitor prometheusrule triggerauthentication clustertriggerauthentication
-	gateway gatewayclass ingressclass referencegrant peerauthentication requestauthentication telemetry pod replicaset
-	endpoints endpointslice event`)
+	gatewayclass ingressclass referencegrant telemetry pod replicaset endpoints endpointslice event`)
 
 // Read reads the objects of a cluster.
 func Read(r *keys.Reader, cluster *kube.Cluster, index *kube.Index) *Manifests {
-	m, isWorkload := new(Manifests), map[*doc.Node]bool{}
+	m, isWorkload := &Manifests{supply: supply{}}, map[*doc.Node]bool{}
 	for i := range cluster.Workloads {
 		isWorkload[cluster.Workloads[i].Object] = true
 	}
@@ -45,6 +45,7 @@ func Read(r *keys.Reader, cluster *kube.Cluster, index *kube.Index) *Manifests {
 		if o.Replaces != nil && !keys.Same(o.Replaces, o.Node) {
 			r.Add(o.Replaces, "not read, as they come again in "+o.Node.File, Title(o))
 		}
+		m.supply.add(o)
 		switch {
 		case isWorkload[o.Node], slices.Contains(harmless, o.Kind):
 		case o.Kind == "service":

@@ -1,7 +1,9 @@
 package kubernetes
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/misim/misim/model/deploy/internal/keys"
 	"github.com/misim/misim/model/internal/doc"
@@ -11,7 +13,7 @@ import (
 type Port struct {
 	Place  *doc.Node
 	Number string
-	// Target is the number or the name of the pods' port.
+	// Target is the number or the name of the pods' port. Any protocol but TCP follows it, as in "53/UDP".
 	Target string
 }
 
@@ -28,6 +30,18 @@ type Handler struct {
 	Port string
 }
 
+// Question returns what a probe asks, without the keys that have their defaults, and with its port as a number.
+func (w *Workload) Question(h Handler) *doc.Node {
+	question := h.Clone()
+	for key, standard := range map[string]string{"scheme": "HTTP", "path": "/", "service": "", "host": ""} {
+		if question.Get(key).String() == standard {
+			question.Take(key)
+		}
+	}
+	keys.Put(question, "port", h.NewScalar(cmp.Or(w.ports[h.Port], h.Port)))
+	return question
+}
+
 func readHandlers(container keys.Value) (handlers []Handler) {
 	for _, key := range []string{"readinessProbe", "livenessProbe", "startupProbe"} {
 		if n := container.Get(key).Node().Get("httpGet", "grpc", "tcpSocket", "exec"); n.IsSet() {
@@ -37,16 +51,43 @@ func readHandlers(container keys.Value) (handlers []Handler) {
 	return handlers
 }
 
+// over returns a port's number or name with the protocol that it declares.
+func over(port string, declaration *doc.Node) string {
+	if protocol := cmp.Or(declaration.Get("protocol").String(), "TCP"); protocol != "TCP" {
+		return port + "/" + protocol
+	}
+	return port
+}
+
 func (w *Workload) addPorts(container keys.Value) {
 	for _, port := range container.Node().Get("ports").Elements() {
-		w.ports = append(w.ports, port.Get("containerPort").String(), port.Get("name").String())
+		number := port.Get("containerPort").String()
+		w.ports[over(number, port)], w.ports[over(port.Get("name").String(), port)] = number, number
 	}
 }
+
+// strayPort returns the variable that tells a container to listen at a port, if it declares only others.
+func strayPort(container *doc.Node) *doc.Node {
+	declared := container.Get("ports").Elements()
+	for _, variable := range container.Get("env").Elements() {
+		name, value := variable.Get("name").String(), variable.Get("value").String()
+		isIt := func(port *doc.Node) bool { return port.Get("containerPort").String() == value }
+		if _, isNumber := doc.Number(value); isNumber && (name == "PORT" || name == "SERVER_PORT") &&
+			declared != nil && !slices.ContainsFunc(declared, isIt) {
+			return variable
+		}
+	}
+	return nil
+}
+
+// Declares reports whether a container has a port of some number or name.
+func (w *Workload) Declares(port string) bool { return w.ports[port] != "" }
 
 // MayListen reports whether the pods seem to have a port. A name must be declared. A number need not be, so it is
 // doubted only if others are.
 func (w *Workload) MayListen(port string) bool {
-	_, isNumber := doc.Number(port)
+	number, _, _ := strings.Cut(port, "/")
+	_, isNumber := doc.Number(number)
 	isIstios := port == "15020" || port == "15021" // where a sidecar answers the probes that it has rewritten
-	return port == "" || slices.Contains(w.ports, port) || isNumber && w.ports == nil || isIstios
+	return port == "" || w.Declares(port) || isNumber && len(w.ports) == 0 || isIstios
 }

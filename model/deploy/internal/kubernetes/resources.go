@@ -13,6 +13,8 @@ import (
 // resources are those of a pod. The limits are the main container's, which does the work that a model knows.
 type resources struct {
 	limit, memory *doc.Node
+	// memoryRequest is the sum over all containers, in bytes.
+	memoryRequest float64
 	// requests has the CPU of each container, the main one first.
 	requests []request
 }
@@ -37,6 +39,7 @@ func (r *resources) addContainer(container keys.Value, isMain bool) {
 	if bytes != nil && keys.Float(requests.Get("memory").Quantity()) > keys.Float(bytes) {
 		requests.Get("memory").Refuse("Kubernetes refuses a request above the limit")
 	}
+	r.memoryRequest += keys.Float(cmp.Or(requests.Get("memory").Quantity(), bytes))
 	if !isMain {
 		limits.Unread()
 		r.requests = append(r.requests, own)
@@ -50,6 +53,9 @@ func (r *resources) addContainer(container keys.Value, isMain bool) {
 
 // Memory returns the main container's limit in megabytes, or nil.
 func (w *Workload) Memory() *doc.Node { return w.memory }
+
+// Requests returns the cores and the bytes that a pod needs free on its node.
+func (w *Workload) Requests() [2]float64 { return [2]float64{keys.Float(w.request()), w.memoryRequest} }
 
 // addInjected adds the request of a sidecar that Istio will put into the pod.
 func (w *Workload) addInjected(annotations keys.Value) {

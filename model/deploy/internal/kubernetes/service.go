@@ -17,6 +17,8 @@ type Service struct {
 	Place *doc.Node
 	// IsHeadless says that its name stands for the pods' own addresses.
 	IsHeadless bool
+	// Alias is the host that it is another name for, or "".
+	Alias string
 	// Protocol is the highest that one of its ports declares.
 	Protocol route.Protocol
 	Ports    []Port
@@ -33,11 +35,13 @@ func readService(v keys.Value, o kube.Object) *Service {
 	s := &Service{
 		Service: kube.Service{Name: o.Name, Namespace: o.Namespace, Selector: spec.Get("selector").Labels()},
 		Place:   v.Place(), IsHeadless: spec.Get("clusterIP").Text() == "None",
+		Alias: spec.Node().Get("externalName").String(),
 	}
 	for _, port := range spec.Get("ports").Items() {
 		port.Skip()
 		number := port.Get("port").Text()
-		s.Ports = append(s.Ports, Port{port.Place(), number, cmp.Or(port.Get("targetPort").Text(), number)})
+		target := cmp.Or(port.Get("targetPort").Text(), number)
+		s.Ports = append(s.Ports, Port{port.Place(), number, over(target, port.Node())})
 		s.Protocol = max(s.Protocol, protocolOf(cmp.Or(port.Get("appProtocol").Text(), port.Get("name").Text())))
 	}
 	for _, key := range []string{"internalTrafficPolicy", "externalTrafficPolicy"} {

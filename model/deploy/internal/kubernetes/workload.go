@@ -2,7 +2,9 @@ package kubernetes
 
 import (
 	"cmp"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/misim/misim/internal/lazy"
 	"github.com/misim/misim/model"
@@ -20,19 +22,25 @@ type Workload struct {
 	OptsOut bool
 	// Handlers are what the probes ask.
 	Handlers []Handler
+	// Main is the main container as it is written, and StrayPort a variable of it that names a port which it does not
+	// declare. Either may be nil.
+	Main, StrayPort *doc.Node
+	// Needs are the objects without which the pods do not start.
+	Needs []Need
 
 	// settings holds the keys of a service that follow from the workload alone.
 	settings *doc.Node
 	replicas *doc.Node
 	resources
 	probes    []probe
-	ports     []string // the numbers and the names that the containers declare
+	ports     map[string]string // the number of each that the containers declare, by its number and by its name
 	placement placement
 }
 
 func (m *Manifests) readWorkload(r *keys.Reader, source *kube.Workload) *Workload {
 	root := Open(r, source.Object)
 	w := &Workload{Workload: source, settings: root.Object(), replicas: root.Is(float64(source.Replicas))}
+	w.ports = map[string]string{}
 	template := root // a listed pod is its own
 	if spec := root.Get("spec"); spec.Get("template").IsSet() {
 		template, w.replicas = spec.Get("template"), spec.Get("replicas").Is(float64(source.Replicas))
@@ -57,7 +65,7 @@ func (m *Manifests) readWorkload(r *keys.Reader, source *kube.Workload) *Workloa
 	keys.Put(w.settings, "grace", cmp.Or(grace.Count(), grace.Is(30)))
 	w.readContainers(pod)
 	w.addInjected(template.Get("metadata", "annotations"))
-	w.placement = readPlacement(pod)
+	w.placement, w.Needs = readPlacement(pod), needsOf(pod.Node())
 	return w
 }
 
@@ -98,6 +106,7 @@ func (w *Workload) readContainers(pod keys.Value) {
 		}
 	}
 	if main >= 0 {
+		w.Main, w.StrayPort = containers[main].Node(), strayPort(containers[main].Node())
 		w.probes, w.Handlers = readProbes(containers[main]), readHandlers(containers[main])
 		keys.Put(w.settings, "preStop", readPreStop(containers[main].Get("lifecycle", "preStop")))
 	}
@@ -151,4 +160,10 @@ func portion(v keys.Value) *doc.Node {
 		v.Refuse(`expected a number of pods or a percentage such as "25%"`)
 	}
 	return v.Word(v.Text())
+}
+
+// Program returns the main container's image without its registry, folders and tag.
+func (w *Workload) Program() string {
+	name, _, _ := strings.Cut(path.Base(w.Main.Get("image").String()), ":")
+	return strings.TrimSuffix(name, "@sha256")
 }
