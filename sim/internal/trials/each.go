@@ -34,8 +34,6 @@ func Each[T any](
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		// With every core busy, the collector gets none until a goroutine yields, and slows them all while it waits.
-		runtime.Gosched()
 		value, err := try(ctx, worker, i)
 		if err != nil {
 			return err

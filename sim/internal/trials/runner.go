@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -40,6 +41,8 @@ type Runner struct {
 
 // Run simulates a trial.
 func (r *Runner) Run(ctx context.Context, t Trial) (Outcome, error) {
+	// With every core busy, the collector gets none until a goroutine yields, and slows them all while it waits.
+	runtime.Gosched()
 	r.runs.Add(1)
 	options := sim.Options{Seed: &t.Seed, Brief: !t.Series}
 	m := &model.Resolved{Architecture: t.Architecture, Experiment: t.Experiment}
