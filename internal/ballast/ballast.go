@@ -3,10 +3,17 @@
 // memory of a large run as it is.
 package ballast
 
-import "sync"
+import "sync/atomic"
 
 // Its pages are never touched, and so take no memory.
-var weight = sync.OnceValue(func() []byte { return make([]byte, 32<<20) })
+var weight atomic.Pointer[[32 << 20]byte]
 
-// Take keeps 32 MB for the rest of the process, however often it is called.
-func Take() { weight() }
+// Take keeps 32 MB until Drop, however often it is called.
+func Take() {
+	if weight.Load() == nil {
+		weight.Store(new([32 << 20]byte))
+	}
+}
+
+// Drop is for when memory matters more, since the ballast allows as much garbage as it weighs.
+func Drop() { weight.Store(nil) }

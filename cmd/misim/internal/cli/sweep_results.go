@@ -11,6 +11,7 @@ import (
 	"github.com/misim/misim/cmd/misim/internal/outdir"
 	"github.com/misim/misim/cmd/misim/internal/results"
 	"github.com/misim/misim/cmd/misim/internal/sweepdir"
+	"github.com/misim/misim/internal/ballast"
 	"github.com/misim/misim/internal/text"
 	"github.com/misim/misim/sim/gate"
 	"github.com/misim/misim/sim/sweep"
@@ -74,6 +75,7 @@ func (s *sweepCommand) deliver(command *cobra.Command, path string, runs *sweep.
 	// Writing the results makes garbage, by which the heap would grow to twice what the results take.
 	const manySettings, manyRuns, growth = 10_000, 100_000, 30 // per cent
 	if len(runs.Plan.Points) > manySettings || runs.Count() > manyRuns {
+		ballast.Drop()
 		defer debug.SetGCPercent(debug.SetGCPercent(growth))
 	}
 	summary, err := runs.Outline()
