@@ -152,6 +152,15 @@ func TestAFaultWithoutEffectSaysSo(t *testing.T) {
 	}
 }
 
+func TestALullIsMetByTheLoadThatComesBack(t *testing.T) {
+	for more, want := range map[string]bool{", duration: 4": true, "": false} {
+		r := simulate(t, pair("demand: 1ms", ""), "10", steady("10")+"faults: [{kind: load, factor: 0, time: 2"+more+"}]")
+		if r.Conclusive() != want {
+			t.Errorf("%q: %q", more, r.Warnings)
+		}
+	}
+}
+
 func TestTheAutoscalerFollowsTheHPAsFormulaAndHoldsBeforeScalingDown(t *testing.T) {
 	// 1.8 cores of work at a target of 0.5 want ceil(3.6) instances; 0.4 cores want 1, but not for 300 s after the last higher wish.
 	got, _ := fleet(t, queue("instances: 2, startup: 10, balancer: round-robin, autoscaler: {target: 0.5}", "0.01"), "600",

@@ -60,6 +60,9 @@ func (fs *faults) lookAtExposure() {
 
 // endExposure stops the watch on a fault that has ended, once what it did to instances has worn off.
 func (f *fault) endExposure() {
+	if f.silences {
+		return
+	}
 	r := f.run
 	stop := func() {
 		if slices.Contains(r.faults.unmet, f) {

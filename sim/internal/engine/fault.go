@@ -49,6 +49,8 @@ type behaviour struct {
 	sparesArrived bool
 	// replaces says that instances are new after it, and so differ for a while.
 	replaces bool
+	// silences says that it stops all load, so that the first request after it is the one that meets it.
+	silences bool
 }
 
 // faults holds those of a run.

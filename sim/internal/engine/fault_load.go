@@ -23,7 +23,7 @@ const shapeSteps = 500
 func multiplyLoad(f *fault) behaviour {
 	s := &surge{fault: f, factor: *f.Factor}
 	return behaviour{
-		begin: s.begin, end: s.end, idle: record.NoGenerator, sparesArrived: true,
+		begin: s.begin, end: s.end, idle: record.NoGenerator, sparesArrived: true, silences: *f.Factor == 0,
 		isMetOn: func(rt *route, _ *service) bool {
 			g, isGenerator := rt.origin.(*generator)
 			return isGenerator && f.Loads(g.config)
