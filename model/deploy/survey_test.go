@@ -61,20 +61,31 @@ spec:
 `
 )
 
-func survey(t *testing.T, manifests, overlay string) (*deploy.Survey, *model.Architecture) {
+func survey(t testing.TB, manifests, overlay string) (*deploy.Survey, *model.Architecture) {
 	t.Helper()
-	folder := t.TempDir()
+	s, a, err := surveyIn(t, t.TempDir(), manifests, overlay)
+	must(t, err)
+	return s, a
+}
+
+func surveyIn(t testing.TB, folder, manifests, overlay string) (*deploy.Survey, *model.Architecture, error) {
 	write(t, folder, "k.yaml", manifests)
 	config, err := deploy.Read([]string{folder})
-	must(t, err)
+	if err != nil {
+		return nil, nil, err
+	}
 	s := config.Survey()
 	source, err := model.Read(model.Files{Deployed: s, Architecture: []model.File{
 		{Path: "a.yaml", Data: []byte(imported)}, {Path: "o.yaml", Data: []byte("services: [{name: api" + overlay + "}]")},
 	}})
-	must(t, err)
+	if err != nil {
+		return nil, nil, err
+	}
 	m, err := source.Resolve()
-	must(t, err)
-	return s, m.Architecture
+	if err != nil {
+		return nil, nil, err
+	}
+	return s, m.Architecture, nil
 }
 
 func namesOf(gaps []deploy.Gap) (names string) {
@@ -201,4 +212,23 @@ func TestOnlyAStrictSidecarRefusesPlainText(t *testing.T) {
 		s, a := survey(t, plain+more, "")
 		equal(t, more, namesOf(s.Gaps(a, nil)), want)
 	}
+}
+
+func FuzzGaps(f *testing.F) {
+	f.Add(wired)
+	f.Add(wired + object("PeerAuthentication", "mtls: {mode: STRICT}") + object("Service", "externalName: web"))
+	folder := f.TempDir()
+	base, before := survey(f, wired, "")
+	f.Fuzz(func(t *testing.T, manifests string) {
+		s, a, err := surveyIn(t, folder, manifests, "")
+		if err != nil {
+			return
+		}
+		equal(t, "gaps against itself", namesOf(s.Gaps(a, s)), "")
+		for _, g := range append(s.Gaps(a, base), base.Gaps(before, s)...) {
+			if g.Name == "" || g.Message == "" {
+				t.Errorf("%+v", g)
+			}
+		}
+	})
 }
