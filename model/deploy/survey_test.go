@@ -197,6 +197,21 @@ func TestStatingTheOneNamespaceIsNoGap(t *testing.T) {
 	contains(t, namesOf(moved.Gaps(a, s)), "changed: api workload")
 }
 
+func TestDeletingWhatAPodNeedsIsAGap(t *testing.T) {
+	const secret = "volumes: [{name: v, secret: {secretName: api}}]"
+	for kind, need := range map[string]string{
+		"ServiceAccount":        "serviceAccountName: api",
+		"PersistentVolumeClaim": "volumes: [{name: v, persistentVolumeClaim: {claimName: api}}]",
+		"Secret":                secret, "SealedSecret": secret, "ExternalSecret": secret,
+	} {
+		needy := strings.Replace(wired, "      initC", "      "+need+"\n      initC", 1)
+		base, a := survey(t, needy+object(kind, ""), "")
+		without, _ := survey(t, needy, "")
+		equal(t, kind+" deleted", namesOf(without.Gaps(a, base)), "changed: api workload;")
+		equal(t, kind+" added", namesOf(base.Gaps(a, without)), "")
+	}
+}
+
 // Istio lets the narrowest policy decide.
 func TestOnlyAStrictSidecarRefusesPlainText(t *testing.T) {
 	plain := strings.Replace(wired, "team: a}}\n    spec: {", `team: a, sidecar.istio.io/inject: "false"}}`+"\n    spec: {", 1)

@@ -36,7 +36,7 @@ func (l *layer) checkPods(s *service, w *kubernetes.Workload) {
 				fmt.Sprintf("a probe of %s asks port %s, which its pods do not declare", w.Name, h.Port))
 		}
 	}
-	if v := w.StrayPort; v != nil {
+	if v := w.StrayPort(); v != nil {
 		l.addGap(v, s.name+" port", fmt.Sprintf("the variable %s of %s is no port that its container declares",
 			v.Get("name").String(), w.Name))
 	}

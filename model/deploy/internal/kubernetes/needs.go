@@ -53,9 +53,12 @@ type supply map[string]map[string][]kube.Object
 func (s supply) add(o kube.Object) {
 	kind, name, spec := secret, o.Name, o.Node.Get("spec")
 	switch o.Kind {
-	case "configmap", "serviceaccount", "persistentvolumeclaim":
-		kinds := []string{ConfigMap, serviceAccount, volumeClaim}
-		kind = kinds[slices.IndexFunc(kinds, func(kind string) bool { return doc.Fold(kind) == o.Kind })]
+	case "configmap":
+		kind = ConfigMap
+	case "serviceaccount":
+		kind = serviceAccount
+	case "persistentvolumeclaim":
+		kind = volumeClaim
 	case "externalsecret", "certificate":
 		name = cmp.Or(spec.Get("target").Get("name").String(), spec.Get("secretName").String(), name)
 	case "secret", "sealedsecret":

@@ -66,10 +66,10 @@ func (w *Workload) addPorts(container keys.Value) {
 	}
 }
 
-// strayPort returns the variable that tells a container to listen at a port, if it declares only others.
-func strayPort(container *doc.Node) *doc.Node {
-	declared := container.Get("ports").Elements()
-	for _, variable := range container.Get("env").Elements() {
+// StrayPort returns the variable that tells the main container to listen at a port, if it declares only others.
+func (w *Workload) StrayPort() *doc.Node {
+	declared := w.Main.Get("ports").Elements()
+	for _, variable := range w.Main.Get("env").Elements() {
 		name, value := variable.Get("name").String(), variable.Get("value").String()
 		isIt := func(port *doc.Node) bool { return port.Get("containerPort").String() == value }
 		if _, isNumber := doc.Number(value); isNumber && (name == "PORT" || name == "SERVER_PORT") &&

@@ -22,9 +22,8 @@ type Workload struct {
 	OptsOut bool
 	// Handlers are what the probes ask.
 	Handlers []Handler
-	// Main is the main container as it is written, and StrayPort a variable of it that names a port which it does not
-	// declare. Either may be nil.
-	Main, StrayPort *doc.Node
+	// Main is the main container as it is written, or nil.
+	Main *doc.Node
 	// Needs are the objects without which the pods do not start.
 	Needs []Need
 
@@ -106,7 +105,7 @@ func (w *Workload) readContainers(pod keys.Value) {
 		}
 	}
 	if main >= 0 {
-		w.Main, w.StrayPort = containers[main].Node(), strayPort(containers[main].Node())
+		w.Main = containers[main].Node()
 		w.probes, w.Handlers = readProbes(containers[main]), readHandlers(containers[main])
 		keys.Put(w.settings, "preStop", readPreStop(containers[main].Get("lifecycle", "preStop")))
 	}
