@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/misim/misim/internal/corpus"
 	"github.com/misim/misim/internal/property"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/patterns"
@@ -51,7 +52,9 @@ func bounded(t *rapid.T, m *model.Model) *sim.Simulation {
 func TestASavedResultGivesTheSameReport(t *testing.T) {
 	property.Check(t, func(t *rapid.T) {
 		m := randomModel(t)
-		m.Experiment.Meta.Datapoints = new(20) // most of a page's time goes into its charts
+		if !corpus.InCI() {
+			m.Experiment.Meta.Datapoints = new(20) // most of a page's time goes into its charts
+		}
 		r := finish(t, bounded(t, m))
 		saved, err := json.Marshal(r)
 		again := new(sim.Result)

@@ -155,7 +155,7 @@ func TestTracedTimesAreKeptWhenInstancesTakeTurns(t *testing.T) {
 			for j, busy := range []struct{ open, utilization float64 }{
 				{0.5, 0.3}, {2, 0.3}, {2, 0.6}, {4, 0.6}, {5, 0.8},
 			} {
-				if (i+j+k)%2 == 1 { // half of the cases still have every pair of values
+				if (i+j+k)%2 == 1 && !corpus.InCI() { // half of the cases still have every pair of values
 					continue
 				}
 				r := load(t, traces.Options{

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/misim/misim/internal/corpus"
 	"github.com/misim/misim/internal/slow"
 	"github.com/misim/misim/model"
 	"github.com/misim/misim/sim/internal/suitetest"
@@ -176,8 +177,14 @@ func TestAChangeThatDoesNoHarmRaisesNoAlarm(t *testing.T) {
 	base := suitetest.Source(t, weak, weakLoad)
 	// The second draws every random number anew, which is the most that a harmless change can do.
 	renamed := suitetest.Source(t, strings.ReplaceAll(weak, "get", "read"), strings.NewReplacer("get", "read").Replace(weakLoad))
-	for seed := int64(0); seed < 100; seed += 25 {
-		for i, head := range []*model.Source{base, renamed} {
+	for seed := range int64(100) {
+		var heads []*model.Source
+		if seed%25 == 0 {
+			heads = []*model.Source{base, renamed}
+		} else if corpus.InCI() {
+			heads = []*model.Source{base}
+		}
+		for i, head := range heads {
 			if s := against(t, base, head, suite.Options{Seed: new(100 * seed)}); s.Verdict != suite.Pass {
 				t.Errorf("head %d, seed %d: %q", i, 100*seed, named(s, suite.Fail))
 			}
